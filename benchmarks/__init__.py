@@ -1,0 +1,1 @@
+"""Dialin beside its peers. The commands are `run`, `score`, `overhead` and `calibrate`."""

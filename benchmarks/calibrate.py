@@ -1,0 +1,106 @@
+"""Measure each task's `optimum` and `random_regret`, and store them in `calibration.json`.
+
+    python -m benchmarks.calibrate smooth noisy live wide
+    python -m benchmarks.calibrate tuning heldout --data PATH
+
+Unless it is known exactly, `optimum` is the best loss found by 20,000 random points and then an
+evolutionary search. `random_regret` is the expected best of 100 random points, less the optimum.
+Tasks that train a model get a tenth of the points, so an optimiser may score below zero.
+`noisy` takes its noise from `smooth`'s figures, so it comes after it.
+"""
+
+import json
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import suites
+from benchmarks.options import count, parser_with_data
+from benchmarks.suites import Scale, recorded
+from benchmarks.task import Task, from_unit
+from benchmarks.workers import map_in_workers
+
+RANDOM_POINTS = 20_000
+GENERATIONS = 40
+OFFSPRING = 400
+SLOW_DIVISOR = 10
+FAMILIES = ("lcbench", "rbv2_xgboost")
+PER_FAMILY = 8
+# Below a tenth of a point of accuracy, relative regret would only magnify the surrogate's error.
+LEAST_RANDOM_REGRET = 1e-3
+
+
+def expected_best(losses: np.ndarray, draws: int) -> float:
+    """The mean of the least of `draws` values, drawn from `losses` with replacement."""
+    none_below = np.linspace(1, 0, len(losses) + 1) ** draws
+    return float(np.sort(losses) @ -np.diff(none_below))
+
+
+def calibrate(suite: str, name: str, data: Path | None) -> Scale:
+    task, rng = suites.load(suite, name, data), np.random.default_rng(0)
+    divisor = SLOW_DIVISOR if task.slow else 1
+    points = rng.random((RANDOM_POINTS // divisor, len(task.space)))
+    losses = _evaluate(task, points)
+    optimum = task.optimum
+    if optimum is None:
+        optimum = _evolve(task, points, losses, OFFSPRING // divisor, rng)
+    return Scale(float(f"{optimum:.6g}"), float(f"{expected_best(losses, 100) - optimum:.6g}"))
+
+
+def _evaluate(task: Task, points: np.ndarray) -> np.ndarray:
+    batch = [from_unit(task.space, point) for point in points.tolist()]
+    return task.batch_loss(batch) if task.batch_loss else np.array(list(map(task.loss, batch)))
+
+
+def _evolve(
+    task: Task, points: np.ndarray, losses: np.ndarray, offspring: int, rng: np.random.Generator
+) -> float:
+    """The least loss of a (mu + lambda) search that mutates at many scales at once."""
+    for _ in range(GENERATIONS):
+        elite = np.argsort(losses, kind="stable")[: offspring // 4]
+        children = points[rng.choice(elite, offspring)]
+        steps = 10 ** rng.uniform(-2, 0, (offspring, 1)) * rng.normal(size=children.shape)
+        children = np.clip(children + steps * (rng.random(children.shape) < 0.4), 0, 1)
+        points = np.concatenate([points[elite], children])
+        losses = np.concatenate([losses[elite], _evaluate(task, children)])
+    return float(losses.min())
+
+
+def _draw(suite: str, data: Path | None, family: str) -> dict[str, Scale]:
+    """Deal a family's shuffled instances among the drawn suites, and keep the first sound ones."""
+    taken = suites.scales("shared", data)
+    names = [name for name in recorded.instances(family, data) if name not in taken]
+    shuffled = np.random.RandomState(0).permutation(names).tolist()
+    hand = shuffled[suites.DRAWN.index(suite) :: len(suites.DRAWN)]
+    measured = ((name, calibrate(suite, name, data)) for name in hand)
+    sound = (pair for pair in measured if pair[1].random_regret >= LEAST_RANDOM_REGRET)
+    return dict(sorted(islice(sound, PER_FAMILY)))
+
+
+def _calibrate_suite(suite: str, data: Path | None, jobs: int) -> dict[str, Scale]:
+    if suite in suites.DRAWN:
+        families = map_in_workers(partial(_draw, suite, data), FAMILIES, jobs)
+        return {name: scale for family in families for name, scale in family.items()}
+    names = list(suites.built_in(suite))
+    scales = map_in_workers(partial(calibrate, suite, data=data), names, jobs)
+    return dict(zip(names, scales, strict=True))
+
+
+def main() -> None:
+    parser = parser_with_data(__doc__)
+    parser.add_argument("suites", nargs="+", choices=[*suites.DRAWN, *suites.BUILT_IN])
+    parser.add_argument("--jobs", type=count, default=1, help="worker processes")
+    args = parser.parse_args()
+
+    for suite in args.suites:
+        scales = _calibrate_suite(suite, args.data, args.jobs)
+        stored = json.loads(suites.CALIBRATION.read_text())
+        stored[suite] = {name: scale._asdict() for name, scale in scales.items()}
+        suites.CALIBRATION.write_text(json.dumps(stored, indent=1) + "\n")
+        print(f"{suite}: {len(scales)} tasks", flush=True)
+
+
+if __name__ == "__main__":
+    main()

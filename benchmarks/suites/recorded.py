@@ -1,0 +1,88 @@
+"""Real tuning problems that answer in microseconds, from a table or a surrogate model.
+
+The surrogates are from YAHPO Gym; the tables from HPOBench, HPOlib and NAS-Bench-201. They live
+outside the repository, in a folder that holds `tasks.json` and `data/<family>/`.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.task import Param, Params, Task, active
+
+
+@cache
+def manifest(data: Path | None) -> dict[str, Any]:
+    if data is None or not (data / "tasks.json").is_file():
+        raise SystemExit("This suite needs --data PATH, a folder with tasks.json and data/.")
+    return json.loads((data / "tasks.json").read_text())
+
+
+def load(name: str, data: Path | None) -> Task:
+    """The task named `family/instance`."""
+    family, instance = name.split("/")
+    spec = manifest(data)["families"][family]
+    assert data is not None
+    folder = data / "data" / family
+    space = [Param(**p) for p in spec["space"]]
+    if "outputs" in spec:
+        losses = Surrogate(folder, instance, spec, space).losses
+    else:
+        losses = partial(_look_up, np.load(folder / f"{instance}.npy"), space)
+    return Task(space, lambda params: float(losses([params])[0]), batch_loss=losses)
+
+
+def instances(family: str, data: Path | None) -> list[str]:
+    """The name of every task that a family's surrogate can answer."""
+    column = manifest(data)["families"][family]["categorical"][0]
+    assert data is not None
+    codes = _codes(data / "data" / family)[column]
+    return sorted(f"{family}/{instance}" for instance in codes if instance.isdigit())
+
+
+@dataclass(frozen=True)
+class Surrogate:
+    folder: Path
+    instance: str
+    spec: dict[str, Any]
+    space: list[Param]
+
+    def losses(self, batch: list[Params]) -> np.ndarray:
+        return 1 - self.outputs(batch)[self.spec["accuracy"]] / self.spec["accuracy_scale"]
+
+    def outputs(self, batch: list[Params], **fidelity: float) -> dict[str, np.ndarray]:
+        """All metrics, at full fidelity unless given, e.g. `epoch=3`."""
+        spec, codes = self.spec, _codes(self.folder)
+        fixed = {**spec["fidelity"], **fidelity, spec["categorical"][0]: self.instance}
+        rows = [active(self.space, params) | fixed for params in batch]
+        x_cat = [[codes[n][row[n]] for n in spec["categorical"]] for row in rows]
+        x_cont = [[row.get(n, 0) for n in spec["numeric"]] for row in rows]
+        inputs = {"x_cat": np.array(x_cat, np.int32), "x_cont": np.array(x_cont, np.float32)}
+        values = _model(self.folder).run(None, inputs)[0].astype(float)
+        return dict(zip(spec["outputs"], values.T, strict=True))
+
+
+def _look_up(table: np.ndarray, space: list[Param], batch: list[Params]) -> np.ndarray:
+    index = [
+        [p.choices.index(row[p.name]) if p.choices else int(row[p.name]) for row in batch]
+        for p in space
+    ]
+    return table[tuple(index)].astype(float)
+
+
+@cache
+def _codes(folder: Path) -> dict[str, dict[str, int]]:
+    return json.loads((folder / "encoding.json").read_text())
+
+
+@cache
+def _model(folder: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(folder / "model.onnx", options)

@@ -1,0 +1,78 @@
+"""Recording one run, and the JSON Lines files that hold many."""
+
+import json
+import time
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NotRequired, TypedDict
+
+import numpy as np
+
+from benchmarks.task import Params, Search, Task
+
+
+class Trace(TypedDict):
+    task: str
+    seed: int
+    cpu_s: float
+    """The optimiser's own CPU seconds, from the first evaluation on."""
+    losses: list[float]
+    """What the optimiser saw, in the order tried."""
+    true_losses: NotRequired[list[float]]
+    """On a noisy task: after each trial, the true loss of the point that had looked best."""
+
+
+def record(search: Search, name: str, task: Task, n_trials: int, seed: int) -> Trace:
+    # Not the bare seed: an optimiser that uses it would draw the same numbers as the noise.
+    noise = np.random.default_rng([zlib.crc32(name.encode()), seed])
+    tried: list[Params] = []
+    losses: list[float] = []
+    calls, spent, left_at = 0, 0.0, 0.0
+
+    def loss(params: Params) -> float:
+        nonlocal calls, spent, left_at
+        if calls:
+            spent += time.process_time() - left_at
+        calls += 1
+        losses.append(task.observe(params, noise) if task.observe else task.loss(params))
+        if task.observe:
+            tried.append(dict(params))
+        left_at = time.process_time()
+        return losses[-1]
+
+    search(task.space, loss, n_trials, seed)
+    if not losses or len(losses) < calls:
+        # An optimiser that survives failed trials would otherwise hide a broken task.
+        raise RuntimeError(f"{name}, seed {seed}: {len(losses)} of {calls} evaluations succeeded")
+    del losses[n_trials:]
+    trace = Trace(task=name, seed=seed, cpu_s=round(spent, 4), losses=_rounded(losses))
+    if task.observe:
+        trace["true_losses"] = _rounded(_true_losses(task, tried[:n_trials], losses))
+    return trace
+
+
+def read(path: Path) -> list[Trace]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def append(path: Path, trace: Trace) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        file.write(json.dumps(trace, separators=(",", ":")) + "\n")
+
+
+def ms_per_trial(traces: Iterable[Trace]) -> float:
+    return 1000 * float(np.mean([trace["cpu_s"] / len(trace["losses"]) for trace in traces]))
+
+
+def _true_losses(task: Task, tried: list[Params], observed: list[float]) -> Iterable[float]:
+    best = true = np.inf
+    for params, value in zip(tried, observed, strict=True):
+        if value < best:
+            best, true = value, task.loss(params)
+        yield true
+
+
+def _rounded(values: Iterable[float]) -> list[float]:
+    return [float(f"{value:.6g}") for value in values]
