@@ -25,6 +25,7 @@ from benchmarks.workers import map_in_workers
 RANDOM_POINTS = 20_000
 GENERATIONS = 40
 OFFSPRING = 400
+RESTARTS = 8
 SLOW_DIVISOR = 10
 FAMILIES = ("lcbench", "rbv2_xgboost")
 PER_FAMILY = 8
@@ -45,7 +46,10 @@ def calibrate(suite: str, name: str, data: Path | None) -> Scale:
     losses = _evaluate(task, points)
     optimum = task.optimum
     if optimum is None:
-        optimum = _evolve(task, points, losses, OFFSPRING // divisor, rng)
+        # One population can settle in the wrong branch of a conditional space.
+        shares = np.array_split(np.arange(len(points)), 1 if task.slow else RESTARTS)
+        offspring = OFFSPRING // divisor
+        optimum = min(_evolve(task, points[i], losses[i], offspring, rng) for i in shares)
     return Scale(float(f"{optimum:.6g}"), float(f"{expected_best(losses, 100) - optimum:.6g}"))
 
 

@@ -11,6 +11,7 @@ from benchmarks.suites.synthetic import SMOOTH
 from benchmarks.task import Param, Params, Task
 
 REFERENCE_SPLITS = 16
+VALIDATION_ROWS = 5  # few enough to make the noise comparable to `random_regret`
 
 
 def _with_gaussian_noise(name: str) -> Task:
@@ -19,18 +20,22 @@ def _with_gaussian_noise(name: str) -> Task:
 
 
 def _kernel_ridge() -> Task:
-    """Each call draws a fresh split. The true loss is the mean over fixed ones."""
+    """Each call draws a fresh split. The true loss averages all held-out rows of fixed ones."""
     X, y = friedman(400, 7)
     weights = [Param(f"weight{i}", "float", 1e-2, 3, log=True) for i in range(X.shape[1])]
 
-    def on_split(params: Params, split: int) -> float:
+    def on_split(params: Params, split: int, rows: int | None = None) -> float:
+        def squared_error(model: KernelRidge, X: np.ndarray, y: np.ndarray) -> float:
+            return rmse(model, X[:rows], y[:rows]) ** 2
+
         model = KernelRidge(params["alpha"], kernel="rbf", gamma=0.5)
-        return holdout_loss(model, (X * [params[p.name] for p in weights], y), 60, rmse, split)
+        data = X * [params[p.name] for p in weights], y
+        return holdout_loss(model, data, 60, squared_error, split)
 
     return Task(
         [*weights, Param("alpha", "float", 1e-4, 10, log=True)],
         lambda params: float(np.mean([on_split(params, i) for i in range(REFERENCE_SPLITS)])),
-        observe=lambda params, rng: on_split(params, int(rng.integers(2**32))),
+        observe=lambda params, rng: on_split(params, int(rng.integers(2**32)), VALIDATION_ROWS),
         slow=True,
     )
 
