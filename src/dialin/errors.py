@@ -1,0 +1,77 @@
+"""Dialin's exceptions, and the hints that go in their messages."""
+
+import difflib
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class SpaceError(ValueError):
+    """A search space, or a point given for one, cannot be used as written."""
+
+
+class SpaceExhaustedError(RuntimeError):
+    """`ask` has no untried point left to hand out."""
+
+
+class ResultError(TypeError, ValueError):
+    """An objective returned, or a study was told, something that is not a result."""
+
+
+class SearchFailedError(RuntimeError):
+    """No trial succeeded. `study` holds the failures, and the first one is the cause."""
+
+    study: Any
+
+
+def did_you_mean(word: object, options: Iterable[object]) -> str:
+    """A sentence that names the option nearest to `word`, or lists a few if none is near."""
+    by_text = {str(option).lower(): option for option in options}
+    nearest = difflib.get_close_matches(str(word).lower(), by_text, n=1)
+    if nearest:
+        return f"Did you mean {by_text[nearest[0]]!r}?"
+    shown = [repr(option) for option in list(by_text.values())[:20]]
+    return f"Choose from {', '.join(shown)}{', ...' if len(by_text) > 20 else ''}."
+
+
+def check_keywords(caller: str, given: Iterable[str], known: Iterable[str]) -> None:
+    known = [name for name in known if name != "self"]
+    for name in given:
+        if name not in known:
+            raise TypeError(f"{caller}() has no keyword {name!r}. {did_you_mean(name, known)}")
+
+
+def suggests_keywords(function: Callable[P, R]) -> Callable[P, R]:
+    """Answer a misspelt keyword with the nearest right one."""
+    known = inspect.signature(function).parameters
+    caller = function.__qualname__.removesuffix(".__init__")
+
+    @functools.wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+        check_keywords(caller, kwargs, known)
+        return function(*args, **kwargs)
+
+    return checked
+
+
+def is_number(value: object) -> bool:
+    """True for real numbers other than `True` and `False`."""
+    return type(value) in (float, int) or (isinstance(value, Real) and type(value) is not bool)
+
+
+def check_count(name: str, value: Any, least: int = 1) -> None:
+    """Refuse anything but `None` or a whole number from `least` up."""
+    if value is not None and not (is_number(value) and isinstance(value, Integral)):
+        raise TypeError(f"{name} must be a whole number, not {value!r}.")
+    if value is not None and value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value!r}.")
+
+
+def check_seconds(name: str, value: Any) -> None:
+    if value is not None and not (is_number(value) and value > 0):
+        raise ValueError(f"{name} must be a positive number of seconds, not {value!r}.")

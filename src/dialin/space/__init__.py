@@ -1,0 +1,1 @@
+"""Search spaces. Rounding, inactive parameters, constraints and duplicates all live here."""

@@ -1,0 +1,251 @@
+"""How one parameter's values map to and from positions in [0, 1]."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dialin.arrays import Floats, Ints
+from dialin.errors import SpaceError, did_you_mean, is_number
+from dialin.space.labels import Label
+
+
+class Dimension(ABC):
+    """Positions are arrays of shape (points, width). Uniform positions give the prior."""
+
+    width = 1
+    levels = 0  # positions per column; 0 when continuous
+    is_ordered = True
+    has_even_cells = False  # lets the space round many columns in one operation
+    log = False
+    text = ""  # as the user wrote it
+
+    @property
+    def bounds(self) -> tuple[Any, Any] | None:
+        """The ends of a range that a user could widen."""
+        return None
+
+    def snap(self, positions: Floats) -> Floats:
+        """Move each position to the one that its value encodes to."""
+        return positions
+
+    @abstractmethod
+    def decode(self, positions: Floats) -> list[Label]: ...
+
+    @abstractmethod
+    def encode(self, labels: Sequence[Label]) -> Floats:
+        """Numbers beyond the bounds fall outside [0, 1]; what has no place at all is NaN."""
+
+    @abstractmethod
+    def contains(self, label: Label) -> bool: ...
+
+    def accept(self, label: Label) -> Label:
+        """A user's value as this dimension would give it, such as 1.0 for 1."""
+        if not is_finite_number(label):
+            raise SpaceError(f"{label!r} is not a finite number.")
+        return float(label)
+
+
+def is_finite_number(value: Any) -> bool:
+    return is_number(value) and math.isfinite(value)
+
+
+def column(positions: Sequence[float]) -> Floats:
+    return np.array(positions, dtype=float)[:, None]
+
+
+def _clean_digits(magnitude: float) -> int:
+    """The decimal places that drop floating-point dust from numbers of this size."""
+    return 13 - math.floor(math.log10(magnitude))
+
+
+class Interval(Dimension):
+    """Real numbers between two bounds."""
+
+    def __init__(self, low: float, high: float, log: bool) -> None:
+        self.low, self.high, self.log = float(low), float(high), log
+        self.origin = math.log(low) if log else self.low
+        self.span = (math.log(high) if log else self.high) - self.origin
+        self._digits = _clean_digits(self.span)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    def decode(self, positions: Floats) -> list[Label]:
+        return [self._value(position) for position in positions[:, 0].tolist()]
+
+    def _value(self, position: float) -> float:
+        if position <= 0 or position >= 1:
+            return self.low if position <= 0 else self.high
+        scaled = self.origin + position * self.span
+        value = float(f"{math.exp(scaled):.13g}") if self.log else round(scaled, self._digits)
+        return min(max(value, self.low), self.high) + 0.0
+
+    def position(self, label: Label) -> float:
+        if not is_finite_number(label) or (self.log and label <= 0):
+            return math.nan
+        return float((math.log(label) if self.log else label) - self.origin) / self.span
+
+    def encode(self, labels: Sequence[Label]) -> Floats:
+        return column([self.position(label) for label in labels])
+
+    def contains(self, label: Label) -> bool:
+        return is_number(label) and bool(self.low <= label <= self.high)
+
+
+class Discrete(Dimension):
+    """`levels` values, each of which owns a cell of [0, 1] and sits at its centre."""
+
+    has_even_cells = True
+
+    def index(self, positions: Floats) -> Floats:
+        return np.minimum(np.floor(positions * float(self.levels)), float(self.levels - 1))
+
+    def centre(self, index: Floats) -> Floats:
+        return (index + 0.5) / float(self.levels)
+
+    def snap(self, positions: Floats) -> Floats:
+        return self.centre(self.index(positions))
+
+    def _indices(self, positions: Floats) -> list[int]:
+        if self.has_even_cells:  # plain Python is quicker for the usual single point
+            scaled = [position * self.levels for position in positions[:, 0].tolist()]
+        else:
+            scaled = self.index(positions)[:, 0].tolist()
+        return [min(int(index), self.levels - 1) for index in scaled]
+
+
+class Steps(Discrete):
+    """`start + k * step` for `k` below `levels`; whole numbers if both are."""
+
+    def __init__(self, start: float, step: float, levels: int, log: bool = False) -> None:
+        self.start, self.step, self.levels, self.log = start, step, levels, log
+        self.has_even_cells = not log
+        self._is_whole = isinstance(start, int) and isinstance(step, int)
+        last = start + (levels - 1) * step
+        self._digits = _clean_digits(max(abs(start), abs(last), step))
+        if log:
+            self._scale = Interval(max(start - step / 2, start / 2), last + step / 2, log)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self._value(0), self._value(self.levels - 1)
+
+    def _value(self, index: int) -> float:
+        value = self.start + index * self.step
+        return value if self._is_whole else round(value, self._digits) + 0.0
+
+    def index(self, positions: Floats) -> Floats:
+        if not self.log:
+            return super().index(positions)
+        values = np.exp(self._scale.origin + positions * self._scale.span)
+        nearest = np.rint((values - self.start) / self.step)
+        return np.minimum(np.maximum(nearest, 0), float(self.levels - 1))
+
+    def centre(self, index: Floats) -> Floats:
+        if not self.log:
+            return super().centre(index)
+        return (np.log(self.start + index * self.step) - self._scale.origin) / self._scale.span
+
+    def decode(self, positions: Floats) -> list[Label]:
+        return [self._value(index) for index in self._indices(positions)]
+
+    def encode(self, labels: Sequence[Label]) -> Floats:
+        if self.log:
+            return self._scale.encode(labels)
+        steps = [(v - self.start) / self.step if is_finite_number(v) else math.nan for v in labels]
+        return self.centre(column(steps))
+
+    def _nearest(self, number: float) -> float:
+        # Floor division keeps whole numbers exact beyond a float's 53 bits.
+        return self._value(int((2 * (number - self.start) + self.step) // (2 * self.step)))
+
+    def contains(self, label: Label) -> bool:
+        low, high = self.bounds
+        return is_number(label) and low <= label <= high and self._nearest(label) == label
+
+    def accept(self, label: Label) -> Label:
+        number = super().accept(label)
+        nearest = self._nearest(label)
+        if abs(nearest - label) <= 1e-9 * self.step:
+            return nearest
+        return label if self._is_whole else number
+
+
+class Options(Discrete):
+    """Listed values, equally likely unless `weights` are given. Ordered ones are sorted numbers."""
+
+    def __init__(
+        self, labels: Sequence[Label], ordered: bool, weights: Floats | None = None
+    ) -> None:
+        self.labels, self.levels, self.is_ordered = labels, len(labels), ordered
+        self._index_of = {repr(label): index for index, label in enumerate(labels)}
+        self.has_even_cells = weights is None
+        shares = np.ones(self.levels) if weights is None else weights
+        self._edges = np.cumsum(shares) / shares.sum()
+        self._centres = self._edges - shares / shares.sum() / 2
+
+    @property
+    def bounds(self) -> tuple[Any, Any] | None:
+        is_range = self.is_ordered and self.has_even_cells
+        return (self.labels[0], self.labels[-1]) if is_range else None
+
+    def index(self, positions: Floats) -> Floats:
+        return np.searchsorted(self._edges[:-1], positions, side="right").astype(float)
+
+    def centre(self, index: Floats) -> Floats:
+        if self.has_even_cells:
+            return super().centre(index)
+        whole: Ints = index.astype(np.int64)
+        return self._centres[whole]
+
+    def decode(self, positions: Floats) -> list[Label]:
+        return [self.labels[index] for index in self._indices(positions)]
+
+    def encode(self, labels: Sequence[Label]) -> Floats:
+        return column([self._position(label) for label in labels])
+
+    def _position(self, label: Label) -> float:
+        index = self._index_of.get(repr(label))
+        if index is not None:
+            return (index + 0.5) / self.levels if self.has_even_cells else self._centres[index]
+        if not (self.is_ordered and self.levels > 1 and is_finite_number(label)):
+            return math.nan
+        return float(np.interp(label, self.labels, self._centres, left=0.0, right=1.0))
+
+    def contains(self, label: Label) -> bool:
+        return repr(label) in self._index_of
+
+    def accept(self, label: Label) -> Label:
+        if self.contains(label):
+            return label
+        for known in self.labels:
+            if is_number(known) and is_number(label) and math.isclose(known, label, rel_tol=1e-12):
+                return known
+        if self.is_ordered and is_finite_number(label):
+            return label
+        raise SpaceError(f"{label!r} is not one of its choices. {did_you_mean(label, self.labels)}")
+
+
+class Gridded(Discrete):
+    """A continuous dimension cut down to evenly spaced positions, with both ends."""
+
+    has_even_cells = False
+
+    def __init__(self, whole: Dimension, levels: int) -> None:
+        self._whole, self.levels, self.width = whole, levels, whole.width
+
+    def centre(self, index: Floats) -> Floats:
+        return index / (self.levels - 1)
+
+    def decode(self, positions: Floats) -> list[Label]:
+        return self._whole.decode(positions)
+
+    def encode(self, labels: Sequence[Label]) -> Floats:
+        return self._whole.encode(labels)
+
+    def contains(self, label: Label) -> bool:
+        return self._whole.contains(label)

@@ -1,0 +1,151 @@
+"""Parameters in their columns, parents first, each with the conditions that make it active."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import numpy as np
+
+from dialin.arrays import Bools, Floats
+from dialin.errors import SpaceError, did_you_mean
+from dialin.space.dimensions import Dimension, Discrete, Options, Steps
+from dialin.space.labels import Label, Vocabulary
+from dialin.space.parse import listed_values, parse_bounds, parse_dimension, parse_range
+from dialin.space.specs import Float, Int, When
+
+MAX_CONDITION_VALUES = 100_000
+_SLACK = 1e-14  # encoding and snapping may differ in the last bits
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Holds where a column lies between an odd and the next even entry of `edges`."""
+
+    column: int
+    edges: tuple[float, ...]
+
+    def holds(self, points: Floats) -> Bools:
+        # NaN sorts last, so the children of an inactive parent are inactive too.
+        return np.asarray(np.searchsorted(self.edges, points[:, self.column]) % 2 == 1)
+
+    @classmethod
+    def between(cls, column: int, lows: Floats, highs: Floats) -> "Condition":
+        edges = np.column_stack([np.unique(lows) - _SLACK, np.unique(highs) + _SLACK])
+        return cls(column, tuple(edges.ravel().tolist()))
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    dimension: Dimension
+    columns: slice
+    conditions: tuple[Condition, ...] = ()
+
+    def is_active(self, points: Floats) -> Bools:
+        active = np.ones(len(points), dtype=bool)
+        for condition in self.conditions:
+            active &= condition.holds(points)
+        return active
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Say which parameter an error is about."""
+    try:
+        yield
+    except SpaceError as error:
+        ending = "" if str(error).endswith((".", "?")) else "."
+        error.args = (f"Parameter {name!r}: {error}{ending}",)
+        raise
+
+
+def parse_parameters(
+    specs: Mapping[str, Any],
+    vocabularies: Mapping[str, Vocabulary],
+    first_column: int,
+    shared: tuple[Condition, ...],
+) -> list[Parameter]:
+    """One dict of a space. `shared` selects it among the alternatives."""
+    unwrapped = {name: _unwrap(name, spec, specs) for name, spec in specs.items()}
+    parents = {name: [parent for parent, _ in wanted] for name, (_, wanted) in unwrapped.items()}
+    try:
+        order = list(TopologicalSorter(parents).static_order())
+    except CycleError as error:
+        cycle = " -> ".join(map(repr, error.args[1]))
+        raise SpaceError(f"Parameters depend on each other in a circle: {cycle}.") from None
+    parameters: dict[str, Parameter] = {}
+    for name in order:
+        spec, wanted = unwrapped[name]
+        with naming(name):
+            dimension = parse_dimension(spec, vocabularies[name])
+            own = [_condition(parameters[p], vocabularies[p], values) for p, values in wanted]
+        columns = slice(first_column, first_column + dimension.width)
+        parameters[name] = Parameter(name, dimension, columns, (*shared, *own))
+        first_column = columns.stop
+    return list(parameters.values())
+
+
+def _unwrap(name: str, spec: Any, names: Mapping[str, Any]) -> tuple[Any, list[tuple[str, Any]]]:
+    wanted: list[tuple[str, Any]] = []
+    with naming(name):
+        while isinstance(spec, When):
+            if not isinstance(spec.conditions, Mapping):
+                raise SpaceError('When takes a dict first: When({"parent": [values]}, parameter)')
+            wanted += spec.conditions.items()
+            spec = spec.parameter
+        for parent, _ in wanted:
+            if parent not in names:
+                hint = did_you_mean(parent, [other for other in names if other != name])
+                raise SpaceError(f"its parent {parent!r} is not in the space. {hint}")
+    return spec, wanted
+
+
+def _condition(parent: Parameter, vocabulary: Vocabulary, values: Any) -> Condition:
+    dimension = parent.dimension
+    if dimension.width > 1:
+        raise SpaceError(f"its parent {parent.name!r} is a vector, which cannot be a parent")
+    if isinstance(values, range | Int | Float):
+        lows, highs = _spans_in_range(dimension, values)
+    elif not isinstance(dimension, Discrete):
+        raise SpaceError(
+            f"its parent {parent.name!r} is continuous and will never be exactly {values!r}."
+            " Give a range: When({parent: dialin.Float(low, high)}, ...)"
+        )
+    else:
+        is_one_choice = dimension.contains(vocabulary.label_of(values))
+        listed = None if is_one_choice else listed_values(values)
+        labels = [vocabulary.label_of(value) for value in ([values] if listed is None else listed)]
+        lows = highs = [_value_of_parent(parent, label) for label in labels]
+    if not lows:
+        raise SpaceError(f"its parent {parent.name!r} is {dimension.text}, and never in {values!r}")
+    return Condition.between(parent.columns.start, dimension.encode(lows), dimension.encode(highs))
+
+
+def _value_of_parent(parent: Parameter, label: Label) -> Label:
+    try:
+        label = parent.dimension.accept(label)
+    except SpaceError as error:
+        raise SpaceError(f"in its condition on {parent.name!r}, {error}") from None
+    if not parent.dimension.contains(label):
+        raise SpaceError(f"its parent {parent.name!r} is {parent.dimension.text}, never {label!r}")
+    return label
+
+
+def _spans_in_range(parent: Dimension, values: range | Int | Float) -> tuple[list[Any], list[Any]]:
+    """The lowest and highest value of each stretch of the parent that lies in `values`."""
+    wanted = parse_range(values) if isinstance(values, range) else parse_bounds(values)
+    if isinstance(parent, Options):
+        matches = [label for label in parent.labels if wanted.contains(label)]
+        return matches, matches
+    if isinstance(wanted, Steps) and isinstance(parent, Steps) and wanted.step != 1:
+        if wanted.levels > MAX_CONDITION_VALUES:
+            raise SpaceError(f"a condition with a step may hold {MAX_CONDITION_VALUES:,} values")
+        steps = wanted.decode(wanted.centre(np.arange(float(wanted.levels))[:, None]))
+        matches = [step for step in steps if parent.contains(step)]
+        return matches, matches
+    low, high = wanted.bounds
+    first, last = parent.bounds or (low, high)
+    low, high = max(low, first), min(high, last)
+    return ([low], [high]) if low <= high else ([], [])

@@ -1,0 +1,125 @@
+"""Choosing points that may run: feasible, and not tried before."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from dialin.arrays import Floats
+from dialin.errors import SpaceError
+from dialin.space.labels import Labels, point_key
+from dialin.space.moves import every_point, extremes, walk
+from dialin.space.space import Space
+
+MAX_DRAWS = 200_000
+_MAX_CELLS = 2_000_000  # draws times columns, so that wide spaces give up as quickly
+
+
+class Pick(NamedTuple):
+    row: int  # among the candidates
+    point: Floats
+    labels: Labels
+
+
+class Picker:
+    """Hands out the points of one request, and remembers them so that a batch has no repeats.
+
+    `visits` counts earlier trials by `point_key`. `anchors` returns points known to be feasible.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        visits: Mapping[str, int],
+        anchors: Callable[[], Floats],
+        rng: np.random.Generator,
+        max_visits: float = 1,
+    ) -> None:
+        self.space, self.rng, self.max_visits = space, rng, max_visits
+        self._visits, self._anchors = visits, anchors
+        self._own_visits: Counter[str] = Counter()
+        self._has_seen_feasible = False
+        self.taken = np.empty((0, space.n_columns))
+
+    def allowed(self, candidates: Floats, first_chunk: int = 1) -> Iterator[Pick]:
+        """The candidates that may run, in order. Only as many are decoded as are asked for."""
+        start, size = 0, first_chunk
+        while start < len(candidates):
+            chunk = candidates[start : start + size]
+            decoded = self.space.decode(chunk)
+            # Where alternatives overlap, a point belongs to the first that holds it.
+            homes = self.space.encode(decoded)[0] if self.space.may_overlap else None
+            for row, labels in enumerate(decoded):
+                if homes is not None and homes[row, 0] != chunk[row, 0]:
+                    continue
+                if self.space.is_feasible(labels):
+                    self._has_seen_feasible = True
+                    key = point_key(labels)
+                    if self._visits.get(key, 0) + self._own_visits[key] < self.max_visits:
+                        yield Pick(start + row, chunk[row], labels)
+            start, size = start + size, min(4 * size, 1024)
+
+    def take(self, candidates: Floats) -> Pick | None:
+        """The first candidate that may run."""
+        pick = next(self.allowed(candidates), None)
+        if pick is not None:
+            self._own_visits[point_key(pick.labels)] += 1
+            self.taken = np.vstack([self.taken, pick.point])
+        return pick
+
+    def take_from_alternative(self, alternative: int) -> Pick | None:
+        positions = self.rng.random((256, self.space.n_columns))
+        positions[128:] = positions[128:].round()
+        positions[:, :1] = self.space.selector.encode([alternative])
+        return self.take(self.space.snap(positions))
+
+    def take_any(self) -> Pick | None:
+        """A random point, or `None` if none is left. Raises if none seems to be feasible."""
+        budget = min(MAX_DRAWS, _MAX_CELLS // self.space.n_columns)
+        for candidates in self._ever_harder(budget):
+            if pick := self.take(candidates):
+                return pick
+        if self._has_seen_feasible or len(self._anchors()):
+            return None
+        raise SpaceError(
+            f"No point meets the constraint among {budget:,} draws and the corners of the space."
+            " Check the constraint, or give the search one feasible point to start from with"
+            " study.enqueue(params)."
+        )
+
+    def _ever_harder(self, budget: int) -> Iterator[Floats]:
+        space, rng = self.space, self.rng
+        for size in (1, 31, 480):
+            yield space.sample(size, rng)
+        if space.constraint is not None:
+            anchors = np.vstack([self._anchors(), self.taken])
+            if len(anchors):
+                yield self._wander(anchors)
+            yield extremes(space, 256, rng)
+        yield space.sample(2048, rng)
+        if space.levels.all():
+            # Without a constraint, all but the last point listed have been tried: no cap is needed.
+            listed = 0
+            for points in every_point(space):
+                yield points
+                listed += len(points)
+                if space.constraint is not None and listed > budget + len(self._visits):
+                    break
+            else:
+                return
+        for _ in range(0, budget, 1024):
+            yield space.sample(1024, rng)
+
+    def _wander(self, anchors: Floats) -> Floats:
+        """Candidates a few feasible steps away from the anchors, farthest first."""
+        found = []
+        for _ in range(4):
+            candidates = walk(self.space, anchors, 192, self.rng)
+            found.append(candidates[[pick.row for pick in self.allowed(candidates, 192)]])
+            if len(found[-1]):
+                # Tiny steps are the likeliest to be feasible, and would never leave the anchor.
+                gaps = np.nansum(np.abs(found[-1][:, None] - anchors[None, -64:]), axis=2)
+                found[-1] = found[-1][np.argsort(-gaps.min(axis=1))]
+                anchors = np.vstack([anchors[-64:], found[-1][:8]])
+        return np.vstack([*reversed(found), walk(self.space, anchors, 3072, self.rng)])

@@ -1,0 +1,78 @@
+"""The immutable record of one trial."""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+Params = dict[str, Any]
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    COMPLETE = "complete"
+    PRUNED = "pruned"
+    FAILED = "failed"
+
+
+def detached(value: Any) -> Any:
+    """A copy of built-in containers and arrays, however nested; other objects are themselves."""
+    kind = type(value)
+    if kind is dict:
+        return {key: detached(item) for key, item in value.items()}
+    if kind is list or kind is tuple:
+        return kind(map(detached, value))
+    return value.copy() if kind is set or kind.__name__ == "ndarray" else value
+
+
+class Trial(Struct, frozen=True, gc=False):
+    """One point and what came of it. `params`, `metrics` and `notes` are copies on each read.
+
+    `error` has the cause of a failure on its first line, then the traceback if there was one.
+    `started` is in seconds since the epoch and `duration` in seconds. `added` marks a result
+    that was brought in from elsewhere.
+    """
+
+    number: int
+    _params: Params
+    state: State = State.RUNNING
+    values: tuple[float, ...] = ()
+    _metrics: dict[str, float] | None = None
+    error: str | None = None
+    duration: float | None = None
+    _notes: dict[str, Any] | None = None
+    started: float | None = None
+    attempt: int = 0
+    added: bool = False
+    reports: tuple[tuple[int, float], ...] = ()
+
+    @property
+    def params(self) -> Params:
+        return {name: detached(value) for name, value in self._params.items()}
+
+    @property
+    def value(self) -> float | None:
+        """The objective's value, or `None` until there is one."""
+        return self.values[0] if self.values else None
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return dict(self._metrics or {})
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        return dict(detached(self._notes or {}))
+
+    @property
+    def cause(self) -> str | None:
+        """Why the trial failed, in one line."""
+        return None if self.error is None else self.error.partition("\n")[0]
+
+    def __hash__(self) -> int:
+        return hash((self.number, self.attempt, self.state))
+
+    def __repr__(self) -> str:
+        outcome = f"error={self.cause!r}" if self.error else f"value={self.value!r}"
+        return (
+            f"Trial(number={self.number}, state='{self.state}', {outcome}, params={self._params})"
+        )
