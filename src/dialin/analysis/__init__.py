@@ -1,0 +1,1 @@
+"""What a history shows, as functions of it."""

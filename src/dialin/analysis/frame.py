@@ -1,0 +1,48 @@
+from typing import TYPE_CHECKING, Any
+
+from dialin.history import History
+from dialin.trial import detached
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def to_frame(history: History) -> "pd.DataFrame":
+    """Choices appear as their labels. A name that is taken gets `param_` or `metric_` in front."""
+    import pandas as pd
+
+    trials = history.trials
+    first: dict[str, list[Any]] = {
+        "number": [trial.number for trial in trials],
+        "state": [trial.state.value for trial in trials],
+        "value": pd.array([trial.value for trial in trials], dtype=float),
+    }
+    last: dict[str, list[Any]] = {
+        "duration": pd.array([trial.duration for trial in trials], dtype=float),
+        "error": [trial.cause for trial in trials],
+    }
+    declared = dict.fromkeys(history.space.names if history.space else ())
+    for prefix, names, rows in [
+        ("param_", declared, history.labels),
+        ("metric_", {}, [trial.metrics for trial in trials]),
+    ]:
+        for name in names | dict.fromkeys(name for row in rows for name in row):
+            title = name
+            while title in first or title in last:
+                title = prefix + title
+            first[title] = _column([detached(row.get(name, _ABSENT)) for row in rows])
+    return pd.DataFrame(first | last)
+
+
+_ABSENT = object()
+
+
+def _column(cells: list[Any]) -> Any:
+    """Left to itself, pandas turns `None` into NaN, and `True` or 1 beside a float into 1.0."""
+    import pandas as pd
+
+    kinds = {type(cell) for cell in cells if cell is not _ABSENT}
+    values = [float("nan") if cell is _ABSENT else cell for cell in cells]
+    if kinds == {int} and any(cell is _ABSENT for cell in cells):
+        return pd.Series([None if cell is _ABSENT else cell for cell in cells], dtype="Int64")
+    return pd.Series(values, dtype=object if len(kinds) > 1 else None)

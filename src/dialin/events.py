@@ -1,0 +1,93 @@
+"""The events whose append-only log is a study's only state. Params in them are labels."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from dialin.trial import State
+
+Direction = Literal["minimize", "maximize"]
+
+
+class _Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="event", tag=str.lower):
+    pass
+
+
+class Created(_Event, frozen=True):
+    """Always first. `goals` has the direction of each metric to optimise."""
+
+    goals: dict[str, Direction]
+    seed: int
+
+
+class Scoped(_Event, frozen=True):
+    """The space from here on, as text, and the earlier trials that lie outside it."""
+
+    space: list[dict[str, str]]
+    constrained: bool = False
+    outside: tuple[int, ...] = ()
+
+
+class Enqueued(_Event, frozen=True):
+    params: dict[str, Any]
+    outside: bool = False
+
+
+class Started(_Event, frozen=True):
+    """An attempt at a trial. It has no `owner` if it was handed out by `ask`.
+
+    `queued` counts which `Enqueued` event it answers. `hints` is what its sampler must remember.
+    """
+
+    number: int
+    params: dict[str, Any]
+    time: float
+    attempt: int = 0
+    owner: str | None = None
+    queued: int | None = None
+    hints: dict[str, Any] | None = None
+    outside: bool = False
+
+
+class Finished(_Event, frozen=True):
+    """The end of an attempt. `values` follows the order of the goals."""
+
+    number: int
+    attempt: int = 0
+    state: State = State.COMPLETE
+    values: tuple[float, ...] = ()
+    metrics: dict[str, float] | None = None
+    error: str | None = None
+    duration: float | None = None
+    notes: dict[str, Any] | None = None
+
+
+class Released(_Event, frozen=True):
+    """An attempt ended with no result, so the trial will run again. `lost`: its process died."""
+
+    number: int
+    attempt: int = 0
+    lost: bool = False
+
+
+class Added(_Event, frozen=True):
+    """A trial that ran elsewhere. Its `Finished` follows."""
+
+    number: int
+    params: dict[str, Any]
+    time: float
+    outside: bool = False
+
+
+class Amended(_Event, frozen=True):
+    """A correction of a trial's params, its result or both."""
+
+    number: int
+    time: float
+    params: dict[str, Any] | None = None
+    outside: bool = False
+    values: tuple[float, ...] | None = None
+    metrics: dict[str, float] | None = None
+
+
+Event = Created | Scoped | Enqueued | Started | Finished | Released | Added | Amended

@@ -1,0 +1,88 @@
+"""One call of the objective, wherever it runs: what goes out and what comes back."""
+
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from dialin.context import CurrentTrial, running
+from dialin.errors import ResultError
+from dialin.results import Result, as_json, printable, read_result
+from dialin.trial import Params
+
+Objective = Callable[[Params], Any]
+
+MAX_ERROR_LENGTH = 20_000
+
+
+@dataclass(frozen=True)
+class Job:
+    number: int
+    attempt: int
+    params: Params
+    seed: int
+    goals: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A `result`, or an `error` with its cause on the first line.
+
+    `is_lost`: the machine went away, not the trial's fault, so it may run again.
+    `is_malformed`: the objective returned something that is not a result.
+    `exception` is set only in the driver's own process.
+    """
+
+    number: int
+    attempt: int
+    result: Result | None = None
+    error: str | None = None
+    duration: float | None = None
+    notes: dict[str, Any] | None = None
+    is_lost: bool = False
+    is_malformed: bool = False
+    exception: BaseException | None = None
+
+
+def run_job(objective: Objective, job: Job, keep_exception: bool = False) -> Outcome:
+    """Call the objective. Whatever `Exception` it raises becomes the outcome's error."""
+    trial = CurrentTrial(job.number, job.seed, job.attempt)
+    token, start = running.set(trial), time.perf_counter()
+    try:
+        returned = objective(job.params)
+    except Exception as error:
+        return Outcome(
+            job.number,
+            job.attempt,
+            error=describe_error(error),
+            duration=time.perf_counter() - start,
+            notes=as_json(trial.notes) or None,
+            exception=error if keep_exception else None,
+        )
+    finally:
+        running.reset(token)
+    return outcome_of(job, returned, time.perf_counter() - start, trial.notes)
+
+
+def outcome_of(job: Job, returned: Any, duration: float, notes: dict[str, Any]) -> Outcome:
+    """The outcome of a call that returned."""
+    result, error = None, None
+    try:
+        result = read_result(returned, job.goals, "The objective returned")
+        notes, result = {**notes, **(result.extras or {})}, result._replace(extras=None)
+    except ResultError as malformed:
+        error = printable(str(malformed))
+    kept = as_json(notes) if notes else None
+    return Outcome(job.number, job.attempt, result, error, duration, kept, is_malformed=not result)
+
+
+def describe_error(error: BaseException) -> str:
+    """The cause in one line, then the traceback from the objective down."""
+    frames = error.__traceback__ and (error.__traceback__.tb_next or error.__traceback__)
+    report = traceback.TracebackException(type(error), error, frames)
+    message = " ".join(str(report).split())[:500]
+    text = "".join(report.format())
+    if len(text) > MAX_ERROR_LENGTH:
+        text = f"{text[: MAX_ERROR_LENGTH // 2]}\n[...]\n{text[-MAX_ERROR_LENGTH // 2 :]}"
+    return printable(f"{type(error).__name__}{': ' * bool(message)}{message}\n{text}".rstrip())

@@ -1,0 +1,113 @@
+"""The only writer of events. Each write is decided on the latest history, and retried if stale."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from dialin.events import Created, Direction, Event, Finished, Released, Scoped
+from dialin.history import History
+from dialin.results import Result
+from dialin.space.space import Space
+from dialin.storage.base import Storage
+from dialin.trial import State
+
+E = TypeVar("E", bound=Event)
+
+
+class Journal:
+    def __init__(self, storage: Storage, space: Space | None, allow_repeats: bool = False) -> None:
+        self.storage = storage
+        self._history = History(space, allow_repeats)
+        self._is_whole = True
+        self._unsaved: list[Event] = []
+        self.lock = threading.RLock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lock=threading.RLock())
+
+    def read(self) -> History:
+        """The history, with whatever other processes have written."""
+        with self.lock:
+            if not self._is_whole:
+                self._history = History(self._history.space, self._history.allow_repeats)
+            self._fold(self.storage.read(self._history.n_events))
+            return self._history
+
+    def _fold(self, events: Sequence[Event]) -> None:
+        # Ctrl-C can land inside `apply`. The next read then starts again from the log.
+        self._is_whole = False
+        for event in events:
+            self._history.apply(event)
+        self._is_whole = True
+
+    def write(self, decide: Callable[[History], Sequence[E]]) -> Sequence[E]:
+        """Append the events that `decide` returns, and return them."""
+        with self.lock:
+            while True:
+                history = self.read()
+                events = decide(history)
+                if not events or self.storage.append(events, history.n_events):
+                    self._fold(events)
+                    return events
+
+    def settle(self, endings: Sequence[Finished | Released] = ()) -> None:
+        """Record how attempts ended. If that fails or is interrupted, the next call does it."""
+        with self.lock:
+            self._unsaved.extend(endings)
+            self.write(lambda _: self._unsaved[:])
+            self._unsaved.clear()
+
+    def declare(self, goals: dict[str, Direction], seed: int | None) -> None:
+        """Create the study, or check that it is the one in the log, and record today's space."""
+
+        def decide(history: History) -> list[Event]:
+            events: list[Event] = []
+            if not history.n_events:
+                events.append(Created(goals, secrets.randbits(32) if seed is None else seed))
+            scope = _scope(history)
+            return events if scope == history.scope else [*events, scope]
+
+        self.write(decide)
+
+
+def _scope(history: History) -> Scoped:
+    space, earlier = history.space, history.scope
+    assert space is not None
+    scope = Scoped(space.describe(), space.constraint is not None)
+    # A constraint is code, so it may have changed without a trace.
+    if earlier and earlier.space == scope.space and not (earlier.constrained or scope.constrained):
+        return earlier
+    _, fits = space.encode(history.labels)
+    outside = [
+        number
+        for number, labels in enumerate(history.labels)
+        if not (fits[number] and space.is_feasible(labels))
+    ]
+    return Scoped(scope.space, scope.constrained, tuple(outside))
+
+
+def ending(
+    number: int,
+    attempt: int,
+    result: Result | None,
+    error: str | None = None,
+    duration: float | None = None,
+    notes: dict[str, Any] | None = None,
+) -> Finished:
+    """The final event for a result or an error. A result of NaN is a failure."""
+    metrics = result.metrics if result else None
+    if result is not None and not result.is_nan:
+        return Finished(
+            number, attempt, State.COMPLETE, result.values, metrics, None, duration, notes
+        )
+    error = "The result was NaN" if result else error
+    return Finished(number, attempt, State.FAILED, (), metrics, error, duration, notes)
+
+
+def now() -> float:
+    return round(time.time(), 3)

@@ -1,0 +1,1 @@
+"""Surrogate models, warps and acquisitions: arrays in, arrays out."""

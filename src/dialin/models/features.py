@@ -1,0 +1,44 @@
+"""From a space's columns to features in which distances make sense."""
+
+import numpy as np
+
+from dialin.arrays import Floats
+from dialin.space.space import Space
+
+_CHOICE_SCALE = 0.5
+_INACTIVE_NUMBER, _INACTIVE_CHOICE = 0.5, -1.0
+
+
+class Features:
+    """Numbers as they are; each choice as one indicator for every value found in `points`.
+
+    Values that no trial has had need no feature, so a choice of thousands costs no more than the
+    history's length. `groups` gives each feature's parameter, counted among the free columns.
+    """
+
+    def __init__(self, space: Space, points: Floats) -> None:
+        self._numbers = np.flatnonzero(space.is_free & space.is_ordered)
+        choices = np.flatnonzero(space.is_free & ~space.is_ordered)
+        seen = np.sort(np.fmax(points[:, choices], _INACTIVE_CHOICE).T, axis=1)
+        is_first = np.ones(seen.shape, dtype=bool)
+        is_first[:, 1:] = seen[:, 1:] != seen[:, :-1]
+        self._columns, self._values = choices[is_first.nonzero()[0]], seen[is_first]
+        group_of_column = np.cumsum(space.is_free) - 1
+        self.groups = group_of_column[np.concatenate([self._numbers, self._columns])]
+        self.n_groups = int(space.is_free.sum())
+        self._choice_groups = group_of_column[choices]
+
+    def __call__(self, points: Floats) -> Floats:
+        """(points, features)"""
+        numbers = points[:, self._numbers]
+        numbers[np.isnan(numbers)] = _INACTIVE_NUMBER
+        if not len(self._columns):
+            return numbers
+        matches = np.fmax(points[:, self._columns], _INACTIVE_CHOICE) == self._values
+        return np.concatenate([numbers, _CHOICE_SCALE * matches], axis=1)
+
+    def squared_norms(self, scaled: Floats, inverse_scales: Floats) -> Floats:
+        """Of features times their groups' `inverse_scales`, as if every choice had its indicator."""
+        numbers = scaled[:, : len(self._numbers)]
+        of_choices = inverse_scales[self._choice_groups] * _CHOICE_SCALE
+        return np.asarray(np.einsum("ij,ij->i", numbers, numbers) + of_choices @ of_choices)

@@ -1,0 +1,89 @@
+"""Reading what an objective returned, or a study was told."""
+
+import math
+import reprlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from dialin.errors import ResultError, did_you_mean
+
+UNNAMED = "value"  # the metric of a study whose direction names none
+
+
+class Result(NamedTuple):
+    """`extras` holds the entries of a mapping that are not numbers."""
+
+    values: tuple[float, ...]
+    metrics: dict[str, float] | None = None
+    extras: dict[str, Any] | None = None
+
+    @property
+    def is_nan(self) -> bool:
+        return any(map(math.isnan, self.values))
+
+
+def read_result(returned: Any, goals: Sequence[str], source: str) -> Result:
+    """`source` begins the error message, as in "The objective returned"."""
+    if not isinstance(returned, Mapping):
+        number = _as_number(returned)
+        if number is not None:
+            return Result((number,))
+        hint = " Is a return statement missing?" * (returned is None and "return" in source)
+        raise ResultError(
+            f"{source} {_shown(returned)}, but a number or a dict of named numbers is wanted.{hint}"
+        )
+    numbers = {str(name): _as_number(value) for name, value in returned.items()}
+    metrics = {name: number for name, number in numbers.items() if number is not None}
+    if list(goals) == [UNNAMED] and UNNAMED not in numbers:
+        if len(returned) != 1 or not metrics:
+            example = next(iter(metrics), "loss")
+            raise ResultError(
+                f"{source} {_shown(returned)}, but the study does not know which metric to"
+                f' optimise. Name it, as in direction={{"{example}": "minimize"}}.'
+            )
+        goals = list(metrics)
+    for goal in goals:
+        if goal not in metrics:
+            hint = did_you_mean(goal, metrics) if metrics and goal not in numbers else ""
+            raise ResultError(
+                f"{source} {_shown(returned)}, but a number under {goal!r} is wanted. {hint}".strip()
+            )
+    extras = {str(name): value for name, value in returned.items() if str(name) not in metrics}
+    return Result(tuple(metrics[goal] for goal in goals), metrics, extras)
+
+
+def as_json(notes: Mapping[Any, Any]) -> dict[str, Any]:
+    """Notes as JSON values. What JSON cannot hold becomes its `repr`: no note costs a result."""
+
+    def convert(value: Any) -> Any:
+        try:
+            text = msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
+            return msgspec.json.decode(text)
+        except (AttributeError, TypeError, ValueError, RecursionError):
+            return printable(reprlib.repr(value))
+
+    return {printable(str(name)): convert(value) for name, value in notes.items()}
+
+
+def printable(text: str) -> str:
+    """Text without lone surrogates, as from odd file names, which UTF-8 cannot hold."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _as_number(value: Any) -> float | None:
+    try:
+        # NumPy scalars, and arrays and tensors of one element, have `item`.
+        value = value.item() if hasattr(value, "item") else value
+        return None if isinstance(value, str | bytes) else float(value)
+    except OverflowError:
+        return math.inf
+    except (TypeError, ValueError, RuntimeError):
+        return None
+
+
+def _shown(value: Any) -> str:
+    text = repr(value)
+    text = text if len(text) <= 200 else text[:200] + "..."
+    return text if value is None else f"the {type(value).__name__} {text}"

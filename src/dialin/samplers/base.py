@@ -1,0 +1,91 @@
+"""What a sampler is, and the parts that every built-in one shares."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from dialin.history import History
+from dialin.space.labels import Labels
+from dialin.space.picker import Pick, Picker
+from dialin.space.space import Space
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A point to try. `hints` is small JSON that comes back in `History.hints` and `.memory`."""
+
+    labels: Labels
+    hints: dict[str, Any] = field(default_factory=dict)
+
+
+class Sampler(ABC):
+    """A function of the history: it keeps no state of its own between calls."""
+
+    is_finite = False  # whether it ends by itself, so that a search needs no other stop rule
+
+    def check(self, space: Space) -> None:  # noqa: B027
+        """Raise, before any trial runs, if this sampler cannot search the space."""
+
+    @abstractmethod
+    def propose(
+        self, space: Space, history: History, n: int, rng: np.random.Generator
+    ) -> list[Proposal]:
+        """`n` points to try, or fewer if the space is exhausted."""
+
+
+class Request:
+    """One call of `propose`, as it stands after the points chosen so far."""
+
+    def __init__(self, space: Space, history: History, n: int, rng: np.random.Generator) -> None:
+        self.space, self.history, self.n, self.rng = space, history, n, rng
+        max_visits = math.inf if history.allow_repeats else 1
+        self.picker = Picker(space, history.visits, history.feasible_points, rng, max_visits)
+        self.memory = dict(history.memory)
+        self.proposals: list[Proposal] = []
+        self._hints: dict[str, Any] = {}
+
+    @property
+    def number(self) -> int:
+        """The number that the next point's trial will have."""
+        return len(self.history.trials) + len(self.proposals)
+
+    def remember(self, **hints: Any) -> None:
+        """Save hints with the next point."""
+        self._hints.update(hints)
+        self.memory.update(hints)
+
+    def accept(self, pick: Pick) -> None:
+        self.proposals.append(Proposal(pick.labels, self._hints))
+        self._hints = {}
+
+
+class StepwiseSampler(Sampler):
+    """Chooses one point at a time, after one from each alternative space that has had none."""
+
+    def propose(
+        self, space: Space, history: History, n: int, rng: np.random.Generator
+    ) -> list[Proposal]:
+        request = Request(space, history, n, rng)
+        while len(request.proposals) < n:
+            pick = _from_untried_alternative(request) or self.choose(request)
+            if pick is None:
+                break
+            request.accept(pick)
+        return request.proposals
+
+    @abstractmethod
+    def choose(self, request: Request) -> Pick | None:
+        """The next point, taken through `request.picker`, or `None` if none is left."""
+
+
+def _from_untried_alternative(request: Request) -> Pick | None:
+    space, history = request.space, request.history
+    if len(space.alternatives) == 1:
+        return None
+    tried = np.concatenate([history.points[history.inside, 0], request.picker.taken[:, 0]])
+    counts = np.bincount(space.selector.index(tried).astype(int), minlength=len(space.alternatives))
+    picks = map(request.picker.take_from_alternative, np.flatnonzero(counts == 0).tolist())
+    return next(filter(None, picks), None)

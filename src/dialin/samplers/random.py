@@ -1,0 +1,9 @@
+from dialin.samplers.base import Request, StepwiseSampler
+from dialin.space.picker import Pick
+
+
+class Random(StepwiseSampler):
+    """Independent draws from each parameter's own distribution."""
+
+    def choose(self, request: Request) -> Pick | None:
+        return request.picker.take_any()

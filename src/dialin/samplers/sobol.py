@@ -1,0 +1,47 @@
+from functools import lru_cache
+
+import numpy as np
+
+from dialin.arrays import Floats
+from dialin.samplers.base import Request, StepwiseSampler
+from dialin.space.picker import Pick
+
+_BLOCK = 128
+
+
+class Sobol(StepwiseSampler):
+    """A scrambled Sobol sequence, which covers the space more evenly than random draws."""
+
+    def choose(self, request: Request) -> Pick | None:
+        return next_sobol(request)
+
+
+def next_sobol(request: Request, centre_first: bool = False) -> Pick | None:
+    """The next point of the study's sequence that may run, or failing that a random one."""
+    space, cursor = request.space, request.memory.get("sobol", 0)
+    for size in (1, _BLOCK, _BLOCK):
+        block, offset = divmod(cursor, _BLOCK)
+        ahead = _block(request.history.seed, int(space.is_free.sum()), block)[
+            offset : offset + size
+        ]
+        positions = np.full((len(ahead), space.n_columns), 0.5)
+        positions[:, space.is_free] = ahead
+        if centre_first and cursor == 0:
+            positions[0, space.is_ordered] = 0.5
+        pick = request.picker.take(space.snap(positions))
+        cursor += pick.row + 1 if pick else len(ahead)
+        if pick:
+            request.remember(sobol=cursor)
+            return pick
+    # The cursor stays, so a nearly full or tightly constrained space does not run it far ahead.
+    return request.picker.take_any()
+
+
+@lru_cache(maxsize=8)
+def _block(seed: int, dimensions: int, block: int) -> Floats:
+    from scipy.stats import qmc
+
+    engine = qmc.Sobol(dimensions, rng=seed)
+    if block:
+        engine.fast_forward(block * _BLOCK)
+    return engine.random(_BLOCK)

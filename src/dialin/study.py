@@ -1,0 +1,326 @@
+"""A search and its results."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from dialin.analysis.frame import to_frame
+from dialin.analysis.summary import summarise
+from dialin.dispatch import next_starts, random_stream
+from dialin.errors import (
+    SpaceError,
+    SpaceExhaustedError,
+    check_count,
+    did_you_mean,
+    suggests_keywords,
+)
+from dialin.events import Added, Amended, Direction, Enqueued, Event, Finished, Started
+from dialin.executors.inline import Inline
+from dialin.executors.job import Objective, describe_error
+from dialin.history import History
+from dialin.journal import Journal, ending, now
+from dialin.loop import Loop
+from dialin.progress import Progress
+from dialin.results import UNNAMED, Result, as_json, printable, read_result
+from dialin.samplers import Sampler, get_sampler
+from dialin.space.given import completions, read_point
+from dialin.space.labels import Labels, point_key
+from dialin.space.space import Constraint, Space, SpaceSpec
+from dialin.stopping import StopRules
+from dialin.storage.memory import MemoryStorage
+from dialin.trial import Params, State, Trial
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_TRIALS = 100
+Callback = Callable[["Study", Trial], Any]
+
+
+class Study:
+    """A search over `space`. Run it with `optimize`, or step by step with `ask` and `tell`.
+
+    `direction` is "minimize" or "maximize", or `{metric: direction}` for an objective that returns
+    named metrics. `sampler` is a name or an object from `dialin.samplers`. Only points for which
+    `constraint(params)` is true are tried, and each only once unless `allow_repeats` is set.
+    """
+
+    @suggests_keywords
+    def __init__(
+        self,
+        space: SpaceSpec,
+        direction: str | Mapping[str, str] = "minimize",
+        *,
+        sampler: str | Sampler = "auto",
+        seed: int | None = None,
+        constraint: Constraint | None = None,
+        allow_repeats: bool = False,
+    ) -> None:
+        check_count("seed", seed, least=0)
+        goals = _goals(direction)
+        self._space = Space(space, constraint)
+        self.sampler = get_sampler(sampler)
+        self.sampler.check(self._space)
+        self.stop_reason: str | None = None
+        self._journal = Journal(MemoryStorage(), self._space, allow_repeats)
+        self._journal.declare(goals, None if seed is None else int(seed))
+
+    @suggests_keywords
+    def optimize(
+        self,
+        objective: Objective,
+        n_trials: int | None = None,
+        *,
+        more_trials: int | None = None,
+        timeout: float | None = None,
+        target: float | None = None,
+        patience: int | None = None,
+        callbacks: Iterable[Callback] = (),
+        progress: bool = True,
+    ) -> Self:
+        """Run `objective(params)` until a stop rule holds.
+
+        `n_trials` is the study's total; `more_trials` adds to what is there. `timeout` is the
+        seconds after which no trial starts, `target` a value that is good enough, and `patience`
+        the trials to go on for without a new best. With none of them, the total is 100, or the
+        whole grid. Each `callback(study, trial)` sees every trial end; a true result stops.
+        """
+        if not callable(objective):
+            raise TypeError(f"The objective must be a function of the params, not {objective!r}.")
+        callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
+        check_count("more_trials", more_trials, least=0)
+        if more_trials is not None:
+            if n_trials is not None:
+                raise ValueError("Give n_trials (the study's total) or more_trials, not both.")
+            n_trials = self._history.n_counted + more_trials
+        rules = StopRules(n_trials, timeout, target, patience)
+        if rules.is_endless and not (self.sampler.is_finite and not self._history.allow_repeats):
+            rules = replace(rules, n_trials=DEFAULT_TRIALS)
+        loop = Loop(
+            self._journal,
+            self.sampler,
+            Inline(),
+            rules,
+            Progress(rules, progress),
+            [partial(callback, self) for callback in callbacks],
+        )
+        try:
+            loop.run(objective)
+        except BaseException as error:
+            # `minimize` returns nothing when it raises, and the results so far must not be lost.
+            error.study = self  # type: ignore[attr-defined]
+            raise
+        finally:
+            self.stop_reason = loop.stop_reason
+        return self
+
+    def ask(self) -> Trial:
+        """The next trial to run. It stays open until `tell` or `fail`."""
+        return self.ask_batch(1)[0]
+
+    def ask_batch(self, n: int) -> list[Trial]:
+        """`n` trials to run side by side, or as many as the space has left."""
+        check_count("n", n)
+        numbers: list[int] = []
+
+        def decide(history: History) -> list[Started]:
+            return next_starts(history, self.sampler, n - len(numbers), owner=None)
+
+        while len(numbers) < n and (starts := self._journal.write(decide)):
+            numbers += [start.number for start in starts]
+        if not numbers:
+            raise SpaceExhaustedError(
+                "The space is exhausted: no untried point is left."
+                " Widen it, enqueue a point, or set allow_repeats=True."
+            )
+        trials = self._history.trials
+        return [trials[number] for number in numbers]
+
+    def tell(self, trial: Trial | int, value: Any) -> Trial:
+        """Record the result of an open trial: a number or a dict of metrics. NaN fails it."""
+        return self._close(trial, self._result(value, "tell"), None)
+
+    def fail(self, trial: Trial | int, error: str | BaseException = "No cause was given") -> Trial:
+        """Record that an open trial gave no result, and why."""
+        is_raised = isinstance(error, BaseException)
+        return self._close(
+            trial, None, describe_error(error) if is_raised else printable(str(error))
+        )
+
+    def _close(self, trial: Trial | int, result: Result | None, error: str | None) -> Trial:
+        def decide(history: History) -> list[Finished]:
+            known = _find(history, trial)
+            if known.state is not State.RUNNING:
+                raise ValueError(
+                    f"Trial {known.number} is already {known.state}."
+                    f" To correct it, use study.amend({known.number}, value=...)."
+                )
+            duration = max(0.0, now() - (known.started or 0))
+            return [ending(known.number, known.attempt, result, error, duration, _notes(result))]
+
+        (event,) = self._journal.write(decide)
+        return self._history.trials[event.number]
+
+    def enqueue(self, params: Mapping[str, Any], *, once: bool = False) -> None:
+        """Try this point next. Params left out come from the best trial, or else at random.
+
+        With `once`, do nothing if such a point was tried or enqueued before.
+        """
+
+        def decide(history: History) -> list[Enqueued]:
+            labels = self._completed(history, params)
+            earlier = chain(history.labels, (entry.params for entry in history.queue.values()))
+            given = {name: labels[name] for name in params if name in labels}
+            return [] if once and _any_has(earlier, given) else [Enqueued(labels)]
+
+        self._journal.write(decide)
+
+    def _completed(self, history: History, params: Mapping[str, Any]) -> Labels:
+        rng = random_stream(history.seed, history.n_enqueued, 1)
+        starts = rng.random((1024, self._space.n_columns))
+        if best := history.best:
+            point = history.points[best.number]
+            starts[0] = np.where(np.isnan(point), starts[0], point)
+        for labels in completions(self._space, params, starts):
+            return labels
+        raise SpaceError(f"The point {dict(params)} does not meet the constraint.")
+
+    def add(self, params: Mapping[str, Any], value: Any, *, once: bool = False) -> Trial:
+        """Record a result from elsewhere. It guides the search but does not count as a trial run.
+
+        A point outside the space or the constraint is never named best. With `once`, a point that
+        already has a trial is not added again, and that trial is returned.
+        """
+        labels, result = read_point(self._space, params), self._result(value, "add")
+        outside = not self._space.contains(labels)
+
+        def decide(history: History) -> list[Event]:
+            if once and history.visits[point_key(labels)]:
+                return []
+            number = len(history.trials)
+            end = ending(number, 0, result, notes=_notes(result))
+            return [Added(number, labels, now(), outside), end]
+
+        with self._journal.lock:
+            self._journal.write(decide)
+            history = self._history
+        numbers = reversed(range(len(history.trials)))
+        return history.trials[next(n for n in numbers if _any_has([history.labels[n]], labels))]
+
+    def amend(
+        self, trial: Trial | int, *, value: Any = None, params: Mapping[str, Any] | None = None
+    ) -> Trial:
+        """Correct a trial's result, some of its params, or both. The log keeps what it said."""
+        if value is None and params is None:
+            raise TypeError("amend needs a value, params or both.")
+        result = None if value is None else self._result(value, "amend")
+        if result and result.is_nan:
+            raise ValueError("A result cannot be corrected to NaN. Use inf to rank it worst.")
+
+        def decide(history: History) -> list[Amended]:
+            known = _find(history, trial)
+            if result and known.state is State.RUNNING:
+                raise ValueError(f"Trial {known.number} has no result yet. Use study.tell.")
+            labels = None
+            if params is not None:
+                labels = read_point(self._space, params, history.labels[known.number])
+            outside = labels is not None and not self._space.contains(labels)
+            values, metrics, _ = result or (None, None, None)
+            return [Amended(known.number, now(), labels, outside, values, metrics)]
+
+        (event,) = self._journal.write(decide)
+        return self._history.trials[event.number]
+
+    def _result(self, value: Any, method: str) -> Result:
+        return read_result(value, list(self._history.goals), f"study.{method} was given")
+
+    @property
+    def _history(self) -> History:
+        return self._journal.read()
+
+    @property
+    def seed(self) -> int:
+        """The seed that was given, or else drawn. It reproduces this search."""
+        return self._history.seed
+
+    @property
+    def direction(self) -> str | dict[str, Direction]:
+        goals = self._history.goals
+        return goals[UNNAMED] if list(goals) == [UNNAMED] else dict(goals)
+
+    @property
+    def trials(self) -> list[Trial]:
+        return self._history.trials[:]
+
+    @property
+    def best_trial(self) -> Trial:
+        """The complete trial with the best value, among those in today's space."""
+        history = self._history
+        if history.best is None:
+            where = " inside today's space" * bool(history.outside)
+            raise ValueError(
+                f"There is no best trial: none of the {len(history.trials)} trials has a finite"
+                f" result{where}."
+            )
+        return history.best
+
+    @property
+    def best_params(self) -> Params:
+        return self.best_trial.params
+
+    @property
+    def best_value(self) -> float:
+        return self.best_trial.values[0]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each trial, with a column for each parameter and metric."""
+        return to_frame(self._history)
+
+    def __str__(self) -> str:
+        return summarise(self._history, self.stop_reason)
+
+    def __repr__(self) -> str:
+        history = self._history
+        best = history.best and history.best.value
+        return f"<Study: {self.direction}, {len(history.trials)} trials, best value {best}>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+def _goals(direction: str | Mapping[str, str]) -> dict[str, Direction]:
+    named = direction if isinstance(direction, Mapping) else {UNNAMED: direction}
+    if len(named) != 1:
+        raise ValueError(f"direction must name one metric to optimise, not {len(named)}.")
+    goals: dict[str, Direction] = {}
+    for metric, way in named.items():
+        if way not in ("minimize", "maximize"):
+            hint = did_you_mean(way, ["minimize", "maximize"])
+            raise ValueError(f"{way!r} is not a direction. {hint}")
+        goals[str(metric)] = "minimize" if way == "minimize" else "maximize"
+    return goals
+
+
+def _find(history: History, trial: Trial | int) -> Trial:
+    number = trial.number if isinstance(trial, Trial) else trial
+    if not isinstance(number, Integral) or isinstance(number, bool):
+        raise TypeError(f"A Trial or its number is wanted, not {trial!r}.")
+    if not 0 <= number < len(history.trials):
+        raise ValueError(
+            f"There is no trial {number}: the study has {len(history.trials)}, from 0."
+        )
+    return history.trials[number]
+
+
+def _notes(result: Result | None) -> dict[str, Any] | None:
+    return as_json(result.extras) if result and result.extras else None
+
+
+def _any_has(points: Iterable[Labels], part: Labels) -> bool:
+    key = point_key(part)
+    return any(point_key({n: v for n, v in p.items() if n in part}) == key for p in points)
