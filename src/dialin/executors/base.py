@@ -1,5 +1,6 @@
 from abc import ABC, abstractmethod
 
+from dialin.errors import check_seconds
 from dialin.executors.job import Job, Objective, Outcome
 
 
@@ -8,6 +9,10 @@ class Executor(ABC):
 
     An executor can be started again after it was closed.
     """
+
+    def check_trial_timeout(self, trial_timeout: float | None) -> None:
+        """Raise if this limit cannot be honoured. An executor that cannot kill overrides this."""
+        check_seconds("trial_timeout", trial_timeout)
 
     @abstractmethod
     def start(self, objective: Objective, trial_timeout: float | None) -> None:
@@ -30,3 +35,11 @@ class Executor(ABC):
     @abstractmethod
     def close(self) -> None:
         """Abandon the jobs under way, and within a second give back what `start` took."""
+
+
+def refuse_trial_timeout(trial_timeout: float | None, engine: str) -> None:
+    if trial_timeout is not None:
+        raise ValueError(
+            f"trial_timeout cannot be honoured: {engine} cannot kill a running trial. Drop it, or"
+            " drop executor= and use n_jobs=, whose worker processes can be killed."
+        )

@@ -1,4 +1,4 @@
-from dialin.executors.base import Executor
+from dialin.executors.base import Executor, refuse_trial_timeout
 from dialin.executors.job import Job, Objective, Outcome, run_job
 
 
@@ -7,9 +7,11 @@ class Inline(Executor):
 
     _job: Job | None = None
 
+    def check_trial_timeout(self, trial_timeout: float | None) -> None:
+        refuse_trial_timeout(trial_timeout, "the inline executor")
+
     def start(self, objective: Objective, trial_timeout: float | None) -> None:
-        if trial_timeout is not None:
-            raise ValueError("trial_timeout needs worker processes, which can be killed.")
+        self.check_trial_timeout(trial_timeout)
         self._objective = objective
 
     def free(self) -> int:

@@ -65,6 +65,30 @@ def run_job(objective: Objective, job: Job, keep_exception: bool = False) -> Out
     return outcome_of(job, returned, time.perf_counter() - start, trial.notes)
 
 
+def run_in_worker(objective: Objective, job: Job) -> Outcome:
+    """Like `run_job`, but nothing escapes: an engine would take it as an order to shut down."""
+    try:
+        return run_job(objective, job)
+    except KeyboardInterrupt:
+        return lost(job, "The worker was interrupted.")
+    except SystemExit as error:
+        return failed(job, printable(f"The objective called sys.exit({error.code!r})."))
+    except BaseException as error:
+        return failed(job, describe_error(error))
+
+
+def failed(job: Job, cause: str, duration: float | None = None) -> Outcome:
+    return Outcome(job.number, job.attempt, error=cause, duration=duration)
+
+
+def lost(job: Job, cause: str) -> Outcome:
+    return Outcome(job.number, job.attempt, error=cause, is_lost=True)
+
+
+def timed_out(job: Job, limit: float) -> Outcome:
+    return failed(job, f"Timed out: killed after trial_timeout={limit:g} seconds.", limit)
+
+
 def outcome_of(job: Job, returned: Any, duration: float, notes: dict[str, Any]) -> Outcome:
     """The outcome of a call that returned."""
     result, error = None, None
