@@ -21,9 +21,8 @@ def next_sobol(request: Request, centre_first: bool = False) -> Pick | None:
     space, cursor = request.space, request.memory.get("sobol", 0)
     for size in (1, _BLOCK, _BLOCK):
         block, offset = divmod(cursor, _BLOCK)
-        ahead = _block(request.history.seed, int(space.is_free.sum()), block)[
-            offset : offset + size
-        ]
+        sequence = _block(request.history.seed, int(space.is_free.sum()), block)
+        ahead = sequence[offset : offset + size]
         positions = np.full((len(ahead), space.n_columns), 0.5)
         positions[:, space.is_free] = ahead
         if centre_first and cursor == 0:

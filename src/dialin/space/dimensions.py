@@ -1,15 +1,19 @@
 """How one parameter's values map to and from positions in [0, 1]."""
 
 import math
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from dialin.arrays import Floats, Ints
+from dialin.arrays import Floats
 from dialin.errors import SpaceError, did_you_mean, is_number
 from dialin.space.labels import Label
+
+TAIL = 1e-4  # the probability left out at an unbounded end of a distribution
+_LARGEST = sys.float_info.max  # unlike `math.isfinite`, comparing with it never overflows
 
 
 class Dimension(ABC):
@@ -49,7 +53,7 @@ class Dimension(ABC):
 
 
 def is_finite_number(value: Any) -> bool:
-    return is_number(value) and math.isfinite(value)
+    return is_number(value) and bool(abs(value) <= _LARGEST)
 
 
 def column(positions: Sequence[float]) -> Floats:
@@ -124,9 +128,12 @@ class Steps(Discrete):
     def __init__(self, start: float, step: float, levels: int, log: bool = False) -> None:
         self.start, self.step, self.levels, self.log = start, step, levels, log
         self.has_even_cells = not log
-        self._is_whole = isinstance(start, int) and isinstance(step, int)
+        self.is_whole = isinstance(start, int) and isinstance(step, int)
         last = start + (levels - 1) * step
-        self._digits = _clean_digits(max(abs(start), abs(last), step))
+        # Far from zero, cleaning must still leave the steps apart.
+        self._digits = max(
+            _clean_digits(max(abs(start), abs(last), step)), _clean_digits(step) - 10
+        )
         if log:
             self._scale = Interval(max(start - step / 2, start / 2), last + step / 2, log)
 
@@ -136,7 +143,7 @@ class Steps(Discrete):
 
     def _value(self, index: int) -> float:
         value = self.start + index * self.step
-        return value if self._is_whole else round(value, self._digits) + 0.0
+        return value if self.is_whole else round(value, self._digits) + 0.0
 
     def index(self, positions: Floats) -> Floats:
         if not self.log:
@@ -172,7 +179,7 @@ class Steps(Discrete):
         nearest = self._nearest(label)
         if abs(nearest - label) <= 1e-9 * self.step:
             return nearest
-        return label if self._is_whole else number
+        return label if self.is_whole else number
 
 
 class Options(Discrete):
@@ -185,8 +192,8 @@ class Options(Discrete):
         self._index_of = {repr(label): index for index, label in enumerate(labels)}
         self.has_even_cells = weights is None
         shares = np.ones(self.levels) if weights is None else weights
-        self._edges = np.cumsum(shares) / shares.sum()
-        self._centres = self._edges - shares / shares.sum() / 2
+        self._edges: Floats = np.cumsum(shares) / shares.sum()
+        self._centres: Floats = self._edges - shares / shares.sum() / 2
 
     @property
     def bounds(self) -> tuple[Any, Any] | None:
@@ -199,8 +206,7 @@ class Options(Discrete):
     def centre(self, index: Floats) -> Floats:
         if self.has_even_cells:
             return super().centre(index)
-        whole: Ints = index.astype(np.int64)
-        return self._centres[whole]
+        return self._centres[index.astype(np.int64)]
 
     def decode(self, positions: Floats) -> list[Label]:
         return [self.labels[index] for index in self._indices(positions)]

@@ -4,17 +4,20 @@ import inspect
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from dialin.arrays import Floats
 from dialin.errors import SpaceError, is_number
-from dialin.space.dimensions import Dimension, Discrete, Options, Steps, column, is_finite_number
+from dialin.space.dimensions import TAIL, Dimension, Options, Steps, column, is_finite_number
 from dialin.space.labels import Label, Vocabulary, plain
+from dialin.space.vectors import Simplex, VectorPool
 
-TAIL = 1e-4  # the probability left out at an unbounded end
-POOL_SIZE = 4096  # draws that stand in for a distribution without a usable CDF
+# Draws that stand in for a distribution without a usable CDF. A square, cube and fourth power, so
+# that they fill the lattice of a `VectorPool`.
+POOL_SIZE = 4096
 MAX_TABLE = 65_536  # values of a discrete distribution that are listed with their probabilities
 
 _FIXES = {
@@ -31,11 +34,15 @@ def is_distribution(spec: Any) -> bool:
 def distribution_dimension(distribution: Any, vocabulary: Vocabulary) -> Dimension:
     family = getattr(getattr(distribution, "dist", None), "name", None)
     text = type(distribution).__name__.removesuffix("_frozen")
-    if family:
+    if hasattr(distribution, "icdf") and " at 0x" not in str(distribution):
+        text = " ".join(str(distribution).split())
+    elif family:
         keywords = [f"{name}={value}" for name, value in distribution.kwds.items()]
         text = f"{family}({', '.join([*map(str, distribution.args), *keywords])})"
     try:
         dimension = _choose(distribution, family, vocabulary)
+    except SpaceError:
+        raise
     except (TypeError, ValueError) as error:
         fix = _FIXES.get(family or "", "Check its arguments, as in scipy.stats.norm(0, 1)")
         raise SpaceError(f"{text} cannot be sampled ({error}). {fix}") from error
@@ -44,7 +51,7 @@ def distribution_dimension(distribution: Any, vocabulary: Vocabulary) -> Dimensi
 
 
 def _choose(distribution: Any, family: str | None, vocabulary: Vocabulary) -> Dimension:
-    if type(distribution).__name__ == "dirichlet_frozen":
+    if type(distribution).__name__ == "dirichlet_frozen" and len(distribution.alpha) > 1:
         return Simplex(distribution.alpha)
     quantile = getattr(distribution, "ppf", None) or getattr(distribution, "icdf", None)
     if not (quantile and hasattr(distribution, "cdf") and hasattr(distribution, "support")):
@@ -57,9 +64,16 @@ def _choose(distribution: Any, family: str | None, vocabulary: Vocabulary) -> Di
         return _pooled(distribution, vocabulary)
     if family == "randint":
         return Steps(int(low), 1, int(high - low) + 1)
-    if hasattr(distribution, "pmf") and distribution.pmf(quantile(0.5)) > 0:
+    if _has_mass_at(distribution, quantile(0.5)):
         return _tabulated(distribution, quantile) or _pooled(distribution, vocabulary)
     return Quantiles(distribution, quantile, log=family in ("loguniform", "reciprocal"))
+
+
+def _has_mass_at(distribution: Any, value: float) -> bool:
+    # SciPy's newer objects have both methods, and `pmf` never returns on the transformed ones.
+    if hasattr(distribution, "pdf") and np.isfinite(distribution.pdf(value)):
+        return False
+    return hasattr(distribution, "pmf") and bool(distribution.pmf(value) > 0)
 
 
 class Quantiles(Dimension):
@@ -93,8 +107,18 @@ class Sample(Options):
     support = (-math.inf, math.inf)
 
     def contains(self, label: Label) -> bool:
+        if not (self.is_ordered and is_number(label)):
+            return not self.is_ordered
         low, high = self.support
-        return bool(low <= label <= high) if is_number(label) else not self.is_ordered
+        return bool(low <= label <= high) and (type(label) is int or not self._is_whole)
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        return all(type(label) is int for label in self.labels)
+
+    def accept(self, label: Label) -> Label:
+        is_whole = self._is_whole and is_finite_number(label) and label % 1 == 0
+        return int(label) if is_whole else super().accept(label)
 
 
 def _tabulated(distribution: Any, quantile: Any) -> Dimension | None:
@@ -122,6 +146,8 @@ def _tabulated(distribution: Any, quantile: Any) -> Dimension | None:
 def _pooled(distribution: Any, vocabulary: Vocabulary) -> Dimension:
     draws = _draws(distribution)
     if all(isinstance(draw, np.ndarray) and draw.shape == draws[0].shape for draw in draws):
+        if np.iscomplexobj(draws[0]):
+            raise SpaceError("its values are complex, and only real ones can be searched")
         return VectorPool(np.array(draws))
     draws = [draw.tolist() if isinstance(draw, np.ndarray) else draw for draw in draws]
     ordered = all(map(is_finite_number, draws))
@@ -141,76 +167,3 @@ def _draws(distribution: Any) -> list[Any]:
         seeded = {"random_state": np.random.RandomState(0)} if is_seedable else {}
         draws = [distribution.rvs(**seeded) for _ in range(POOL_SIZE)]
     return [plain(d.squeeze()[()] if isinstance(d, np.ndarray) else d) for d in draws]
-
-
-class _Vector(Dimension):
-    """Values are lists of numbers, nested to the same shape."""
-
-    shape: tuple[int, ...]
-
-    def contains(self, label: Label) -> bool:
-        entries = np.array(label, dtype=object)
-        return entries.shape == self.shape and all(map(is_finite_number, entries.flat))
-
-    def accept(self, label: Label) -> Label:
-        if not self.contains(label):
-            raise SpaceError(f"{label!r} is not a value of {self.text}, of shape {self.shape}.")
-        return np.array(label).tolist()
-
-    def _rows(self, labels: Sequence[Label]) -> Floats:
-        missing = np.full(self.shape, np.nan)
-        values = [label if self.contains(label) else missing for label in labels]
-        return np.array(values, dtype=float).reshape(len(labels), -1)
-
-
-class Simplex(_Vector):
-    """A Dirichlet distribution by stick breaking: each column takes a share of what is left."""
-
-    def __init__(self, alpha: Floats) -> None:
-        self.shape, self.width = alpha.shape, len(alpha) - 1
-        self._own, self._rest = alpha[:-1], np.cumsum(alpha[::-1])[::-1][1:]
-
-    def contains(self, label: Label) -> bool:
-        return super().contains(label) and min(label) >= 0 and abs(sum(label) - 1) < 1e-6
-
-    def decode(self, positions: Floats) -> list[Label]:
-        from scipy.special import betaincinv
-
-        shares = betaincinv(self._own, self._rest, TAIL + positions * (1 - 2 * TAIL))
-        ones = np.ones((len(shares), 1))
-        left = np.hstack([ones, np.cumprod(1 - shares, axis=1)])
-        return list((left * np.hstack([shares, ones])).tolist())
-
-    def encode(self, labels: Sequence[Label]) -> Floats:
-        from scipy.special import betainc
-
-        values = self._rows(labels)
-        left = np.cumsum(values[:, ::-1], axis=1)[:, ::-1]
-        shares = values[:, :-1] / np.maximum(left[:, :-1], 1e-300)
-        return (betainc(self._own, self._rest, shares) - TAIL) / (1 - 2 * TAIL)
-
-
-class VectorPool(_Vector, Discrete):
-    """Draws sorted into a lattice, one entry per axis, so that near positions hold near vectors."""
-
-    def __init__(self, draws: Floats) -> None:
-        self.shape = draws.shape[1:]
-        entries = draws.reshape(len(draws), -1)
-        self.width = min(entries.shape[1], 4)
-        self.levels = round(POOL_SIZE ** (1 / self.width))
-        order = np.arange(len(draws))
-        for axis in range(self.width):
-            slabs = order.reshape(self.levels**axis, -1)
-            order = np.take_along_axis(slabs, entries[slabs, axis].argsort(axis=1), 1).ravel()
-        self._lattice = (self.levels,) * self.width
-        self._draws, self._entries = draws[order], entries[order]
-
-    def decode(self, positions: Floats) -> list[Label]:
-        cells = np.ravel_multi_index(tuple(self.index(positions).astype(int).T), self._lattice)
-        return list(self._draws[cells].tolist())
-
-    def encode(self, labels: Sequence[Label]) -> Floats:
-        rows = self._rows(labels)
-        nearest = [np.square(self._entries - row).sum(axis=1).argmin() for row in rows]
-        cells = np.column_stack(np.unravel_index(nearest, self._lattice)).astype(float)
-        return np.where(np.isnan(rows[:, :1]), np.nan, self.centre(cells))

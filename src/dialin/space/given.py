@@ -85,8 +85,14 @@ def _match(space: Space, params: Mapping[str, Any]) -> tuple[int, Labels]:
         except SpaceError as error:
             errors.append(error)
         else:
-            outside = sum(not dimensions[name].contains(label) for name, label in labels.items())
-            matches.append((outside, len(dimensions), alternative, labels))
+            matches.append((alternative, labels))
     if matches:
-        return min(matches)[2:]
+        return matches[0] if len(matches) == 1 else min(matches, key=lambda m: _misfit(space, *m))
     raise errors[0] if errors else SpaceError(f"No alternative has all of {', '.join(params)}.")
+
+
+def _misfit(space: Space, alternative: int, labels: Labels) -> tuple[int, float, int]:
+    """Values out of range weigh most, then parameters missing or inactive, then size."""
+    group = space.alternatives[alternative]
+    outside = sum(not p.dimension.contains(labels[p.name]) for p in group if p.name in labels)
+    return outside, space.encode_in(alternative, [labels])[1][0], len(group)

@@ -48,7 +48,9 @@ class Description:
             return items if isinstance(value, list) else tuple(items)
         if isinstance(value, dict):
             pairs = [self._describe(pair, depth + 1) for pair in value.items()]
-            return dict(sorted(pairs, key=repr))
+            ordered = sorted(pairs, key=repr)
+            self.is_literal &= ordered == pairs  # the objective gets the keys in their own order
+            return dict(ordered)
         return self._name(value, depth + 1)
 
     def _name(self, value: Any, depth: int) -> str:
@@ -99,6 +101,11 @@ class Vocabulary:
         self._labels_by_identity: dict[int, Label] = {}
         self._has_unnamed = self._has_collision = False
         self.has_objects = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        labels = self._labels_by_identity.values()  # copied objects have new identities
+        self._labels_by_identity = {id(self.value_of(label)): label for label in labels}
 
     @property
     def is_stable(self) -> bool:
@@ -161,6 +168,6 @@ class Vocabulary:
         return (
             ours.is_complete
             and theirs.is_complete
-            and ours.is_literal == theirs.is_literal
+            and type(known) is type(plain(value))
             and repr(ours.label) == repr(theirs.label)
         )

@@ -139,7 +139,7 @@ def _spans_in_range(parent: Dimension, values: range | Int | Float) -> tuple[lis
     if isinstance(parent, Options):
         matches = [label for label in parent.labels if wanted.contains(label)]
         return matches, matches
-    if isinstance(wanted, Steps) and isinstance(parent, Steps) and wanted.step != 1:
+    if isinstance(wanted, Steps) and isinstance(parent, Steps) and _skips_values(wanted, parent):
         if wanted.levels > MAX_CONDITION_VALUES:
             raise SpaceError(f"a condition with a step may hold {MAX_CONDITION_VALUES:,} values")
         steps = wanted.decode(wanted.centre(np.arange(float(wanted.levels))[:, None]))
@@ -149,3 +149,7 @@ def _spans_in_range(parent: Dimension, values: range | Int | Float) -> tuple[lis
     first, last = parent.bounds or (low, high)
     low, high = max(low, first), min(high, last)
     return ([low], [high]) if low <= high else ([], [])
+
+
+def _skips_values(wanted: Steps, parent: Steps) -> bool:
+    return not (wanted.is_whole and wanted.step == 1 and parent.is_whole)

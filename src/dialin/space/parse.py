@@ -1,5 +1,6 @@
 """From what a user wrote for one parameter to its dimension."""
 
+import inspect
 import math
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
@@ -18,6 +19,8 @@ MAX_CHOICES = 1_000_000
 _COLLECTIONS = (Sequence, Set, ValuesView, Iterator)
 _PRIORS = ("uniform", "log-uniform", "loguniform", "log_uniform", "log", "linear")
 _OTHER_TUNERS = ("optuna", "hyperopt", "ray.tune", "ConfigSpace")
+_brief = reprlib.Repr()
+_brief.maxlist, _brief.maxstring = 12, 80
 
 
 def parse_dimension(spec: Any, vocabulary: Vocabulary) -> Dimension:
@@ -25,6 +28,8 @@ def parse_dimension(spec: Any, vocabulary: Vocabulary) -> Dimension:
         dimension = parse_bounds(spec)
     elif isinstance(spec, range):
         dimension = parse_range(spec)
+    elif inspect.isclass(spec) and hasattr(spec, "icdf"):
+        raise SpaceError(f"{spec.__name__} is a class. Call it, as in scipy.stats.Normal()")
     elif is_distribution(spec):
         return distribution_dimension(spec, vocabulary)
     else:
@@ -39,12 +44,18 @@ def parse_range(values: range) -> Steps:
             f"{values!r} is empty. A range leaves its stop out: range(3, 10) is 3 to 9"
         )
     first, last = sorted((values[0], values[-1]))
+    _check_width(values, first, last, abs(values.step))
     return Steps(first, abs(values.step), (last - first) // abs(values.step) + 1)
+
+
+def _check_width(spec: object, low: float, high: float, step: float | None) -> None:
+    if not (is_finite_number(high - low) and is_finite_number((high - low) / (step or 1))):
+        raise SpaceError(f"{spec!r} is too wide to compute with. Narrow it, or use a larger step")
 
 
 def parse_bounds(spec: Float | Int) -> Interval | Steps:
     low, high, step = plain(spec.low), plain(spec.high), plain(spec.step)
-    if not (is_finite_number(low) and is_finite_number(high) and math.isfinite(high - low)):
+    if not (is_finite_number(low) and is_finite_number(high)):
         raise SpaceError(f"{spec!r} needs two finite numbers as its bounds")
     if low > high:
         raise SpaceError(f"{spec!r} has its low bound above its high one. Swap them")
@@ -55,6 +66,7 @@ def parse_bounds(spec: Float | Int) -> Interval | Steps:
         raise SpaceError(f"{spec!r} needs a step above 0")
     if step is not None and 0 < high - low < step * (1 - 1e-9):
         raise SpaceError(f"{spec!r} has a step wider than its range. Use a smaller step")
+    _check_width(spec, low, high, step)
     if isinstance(spec, Int):
         step = step or 1
         if low % 1 or high % 1 or step % 1:
@@ -122,8 +134,14 @@ def _refuse_nested(value: Any) -> None:
             f"{type(value).__name__} is another library's range."
             " Write dialin.Float(low, high), dialin.Int(low, high) or a list"
         )
-    is_scipy = type(value).__module__.startswith("scipy.stats") and is_distribution(value)
-    if isinstance(value, Float | Int | Choice | When) or is_scipy:
+    if any(value is kind for kind in (Float, Int, Choice, When)):
+        raise SpaceError(f"dialin.{value.__name__} needs its arguments, as in dialin.Float(0, 1)")
+    is_scipy = type(value).__module__.startswith("scipy.stats")
+    if is_scipy and not is_distribution(value) and (hasattr(value, "pdf") or hasattr(value, "pmf")):
+        raise SpaceError(
+            f"{type(value).__name__} has no rvs method. Wrap it in an object that has one"
+        )
+    if isinstance(value, Float | Int | Choice | When) or (is_scipy and is_distribution(value)):
         raise SpaceError(
             "a range inside a list or dict is not searched. Make it a parameter of its own,"
             " with dialin.When if it applies only to some choices"
@@ -131,7 +149,3 @@ def _refuse_nested(value: Any) -> None:
     if type(value) in (dict, list, tuple):
         for item in value.values() if isinstance(value, dict) else value:
             _refuse_nested(item)
-
-
-_brief = reprlib.Repr()
-_brief.maxlist, _brief.maxstring = 12, 80

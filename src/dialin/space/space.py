@@ -116,9 +116,8 @@ class Space:
                 active = np.flatnonzero(~np.isnan(positions[:, 0]))
                 positions, targets = positions[active], [decoded[row] for row in active]
             if targets:
-                for labels, label in zip(
-                    targets, parameter.dimension.decode(positions), strict=True
-                ):
+                column = parameter.dimension.decode(positions)
+                for labels, label in zip(targets, column, strict=True):
                     labels[parameter.name] = label
         if self.is_conditional:  # columns put parents first; users expect their own order
             return [{name: row[name] for name in self.names if name in row} for row in decoded]
@@ -133,7 +132,9 @@ class Space:
         for alternative in range(1, len(self.alternatives)):
             rows = np.flatnonzero(misfits)
             if len(rows):
-                other, other_misfits = self.encode_in(alternative, [batch[row] for row in rows])
+                other, other_misfits = self.encode_in(
+                    alternative, [batch[r] for r in rows.tolist()]
+                )
                 closer = other_misfits < misfits[rows]
                 points[rows[closer]], misfits[rows[closer]] = other[closer], other_misfits[closer]
         return points, misfits == 0
@@ -160,10 +161,8 @@ class Space:
                 else:
                     misfits[row] += 1
             if rows:
-                everywhere = len(rows) == len(batch)
-                points[slice(None) if everywhere else rows, parameter.columns] = dimension.encode(
-                    labels
-                )
+                where = slice(None) if len(rows) == len(batch) else rows
+                points[where, parameter.columns] = dimension.encode(labels)
         return points, np.array(misfits, dtype=float)
 
     def values(self, labels: Labels) -> Params:

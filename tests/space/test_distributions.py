@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from dialin import SpaceError, Study
+from dialin.space.space import Space
+
+MIXTURE = stats.Mixture([stats.Normal(), stats.Normal(mu=4, sigma=1)], weights=[0.3, 0.7])
+
+
+class OnlyRvs:
+    def __init__(self, draw):
+        self.draw = draw
+
+    def rvs(self, random_state=None):
+        return self.draw(random_state)
+
+
+def draws(distribution, n=1500):
+    space = Space({"x": distribution})
+    labels = space.decode(space.sample(n, np.random.default_rng(0)))
+    points, fits = space.encode(labels)
+    assert fits.all()
+    assert ((points > -1e-9) & (points < 1 + 1e-9)).all()
+    return np.array([row["x"] for row in labels])
+
+
+@pytest.mark.parametrize(
+    "distribution",
+    [
+        stats.norm(3, 2),
+        stats.uniform(0.1, 0.9),
+        stats.loguniform(1e-5, 1),
+        stats.beta(0.5, 3),
+        stats.cauchy(),
+        stats.Normal(mu=1, sigma=3),
+        stats.exp(stats.Normal()),
+        stats.truncate(stats.Normal(), -1, 2),
+        stats.make_distribution(stats.gamma)(a=2.0),
+        MIXTURE,
+    ],
+)
+def test_continuous_draws_follow_the_distribution(distribution):
+    assert stats.kstest(draws(distribution), distribution.cdf).pvalue > 0.001
+
+
+@pytest.mark.parametrize(
+    "distribution",
+    [
+        stats.poisson(3),
+        stats.geom(0.3),
+        stats.poisson(5000),
+        stats.poisson(1e9),
+        stats.rv_discrete(values=([1, 5, 9], [0.2, 0.3, 0.5])),
+        *([stats.Binomial(n=10, p=0.3)] if hasattr(stats, "Binomial") else []),
+    ],
+)
+def test_discrete_draws_are_whole_and_follow_the_distribution(distribution):
+    values = draws(distribution)
+    assert values.dtype.kind == "i"
+    cuts = np.unique(np.quantile(values, [0.1, 0.3, 0.45], method="lower"))
+    expected = np.diff([0, *distribution.cdf(cuts), 1]) * len(values)
+    assert stats.chisquare(np.bincount(np.searchsorted(cuts, values)), expected).pvalue > 0.001
+
+
+def test_dirichlet_draws_sum_to_one_and_have_beta_marginals():
+    values = draws(stats.dirichlet([1, 2, 3]))
+    np.testing.assert_allclose(values.sum(axis=1), 1)
+    for column, alpha in zip(values.T, [1, 2, 3], strict=True):
+        assert stats.kstest(column, stats.beta(alpha, 6 - alpha).cdf).pvalue > 0.001
+
+
+def test_multivariate_draws_keep_their_correlation():
+    covariance = [[1, 0.8], [0.8, 1]]
+    values = draws(stats.multivariate_normal([0, 5], covariance))
+    np.testing.assert_allclose(np.cov(values.T), covariance, atol=0.15)
+
+
+def test_an_object_with_only_rvs_may_give_numbers_or_choices():
+    numbers = draws(OnlyRvs(lambda rng: rng.exponential()))
+    assert stats.kstest(numbers, stats.expon.cdf).pvalue > 0.001
+    words = draws(OnlyRvs(lambda rng: "rare" if rng.rand() < 0.2 else "common"))
+    assert np.mean(words == "rare") == pytest.approx(0.2, abs=0.04)
+
+
+def test_a_distribution_is_placed_by_its_cdf():
+    points, _ = Space({"x": stats.loguniform(1e-4, 1)}).encode([{"x": 1e-3}, {"x": 1e-2}])
+    np.testing.assert_allclose(points[:, 0], [0.25, 0.5])
+
+
+def test_the_description_tells_arguments_apart():
+    narrow, wide = (Space({"x": stats.Uniform(a=0, b=b)}).describe() for b in (1, 2))
+    assert narrow != wide
+
+
+def test_a_vector_can_be_enqueued_exactly():
+    study = Study({"x": stats.dirichlet([1, 1, 1])})
+    study.enqueue({"x": [0.2, 0.3, 0.5]})
+    assert study.ask().params == {"x": [0.2, 0.3, 0.5]}
+
+
+def test_a_whole_valued_distribution_takes_only_whole_numbers():
+    study = Study({"x": stats.poisson(3)})
+    study.enqueue({"x": 50.0})
+    assert repr(study.ask().params["x"]) == "50"
+    with pytest.raises(SpaceError, match="outside"):
+        study.enqueue({"x": 2.5})
