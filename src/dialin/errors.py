@@ -61,7 +61,7 @@ def suggests_keywords(function: Callable[P, R]) -> Callable[P, R]:
 
 def is_number(value: object) -> bool:
     """True for real numbers other than `True` and `False`."""
-    return type(value) in (float, int) or (isinstance(value, Real) and type(value) is not bool)
+    return type(value) in (float, int) or (type(value) is not bool and isinstance(value, Real))
 
 
 def check_count(name: str, value: Any, least: int = 1) -> None:

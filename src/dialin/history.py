@@ -188,7 +188,8 @@ class History:
 
     @property
     def ended_since_best(self) -> list[int]:
-        return self.ended[self._best_at + 1 :] if self.best else []
+        """With no best, every trial that ended: none of them was an improvement."""
+        return self.ended[self._best_at + 1 if self.best else 0 :]
 
     @property
     def visits(self) -> Counter[str]:

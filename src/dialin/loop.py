@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from dialin.dispatch import next_starts, trial_seed
 from dialin.errors import ResultError, SearchFailedError
 from dialin.events import Finished, Released, Started
@@ -14,7 +16,8 @@ from dialin.history import History
 from dialin.journal import Journal, ending
 from dialin.progress import Progress
 from dialin.samplers.base import Sampler
-from dialin.stopping import StopRules
+from dialin.space.labels import point_key
+from dialin.stopping import INTERRUPTED, StopRules
 from dialin.trial import State, Trial
 
 MAX_FAILURES_WITHOUT_SUCCESS = 10
@@ -53,7 +56,7 @@ class Loop:
             while self._fill():
                 self._record(self.executor.poll(_POLL_SECONDS))
         except KeyboardInterrupt:
-            self.stop_reason = "it was interrupted"
+            self.stop_reason = INTERRUPTED
             raise
         finally:
             try:
@@ -149,4 +152,6 @@ def _exhausted(history: History) -> str:
     assert history.space is not None
     if history.space.constraint is not None:
         return "the space is exhausted: no untried point was found that meets the constraint"
-    return f"the space is exhausted: all {len(history.visits):,} points have been tried"
+    n = len({point_key(history.labels[number]) for number in np.flatnonzero(history.inside)})
+    tried = "its only point has" if n == 1 else f"all {n:,} points have"
+    return f"the space is exhausted: {tried} been tried"

@@ -6,8 +6,10 @@ from typing import Protocol
 
 from dialin.analysis.text import counted, shown, shown_point, shown_time
 from dialin.history import History
-from dialin.stopping import StopRules
+from dialin.stopping import INTERRUPTED, StopRules
 from dialin.trial import State, Trial
+
+_NEWS_PERIOD = 1.0  # the most seconds that any display holds back a new best
 
 
 class Display(Protocol):
@@ -82,7 +84,8 @@ class Progress:
         self._rules, self._enabled = rules, enabled
         self._display: Display | None = None
         self._n_found = self._n_run = 0
-        self._shown_at, self._shown_best = 0.0, None
+        self._shown_at = 0.0
+        self._shown_best: Trial | None = None
         self._has_failure = False
 
     def open(self, history: History) -> None:
@@ -103,7 +106,8 @@ class Progress:
             _say(f"dialin: trial {trial.number} failed, with {point}\n{traceback or cause}")
         if display := self._display:
             is_news = history.best is not self._shown_best
-            if self._rules.elapsed - self._shown_at >= min(display.period, 1 if is_news else 1e9):
+            period = min(display.period, _NEWS_PERIOD) if is_news else display.period
+            if self._rules.elapsed - self._shown_at >= period:
                 self._show(history, display)
 
     def _show(self, history: History, display: Display) -> None:
@@ -125,9 +129,6 @@ class Progress:
                 _say(f"dialin: best params: {shown_point(history.labels[history.best.number])}")
             if stop_reason:
                 _say(f"dialin: stopped because {stop_reason}")
-
-
-INTERRUPTED = "it was interrupted"
 
 
 def _standing(history: History) -> str:

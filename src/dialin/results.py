@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from dialin.errors import ResultError, did_you_mean
 
@@ -47,9 +48,8 @@ def read_result(returned: Any, goals: Sequence[str], source: str) -> Result:
     for goal in goals:
         if goal not in metrics:
             hint = did_you_mean(goal, metrics) if metrics and goal not in numbers else ""
-            raise ResultError(
-                f"{source} {_shown(returned)}, but a number under {goal!r} is wanted. {hint}".strip()
-            )
+            wanted = f"a number under {goal!r} is wanted. {hint}".strip()
+            raise ResultError(f"{source} {_shown(returned)}, but {wanted}")
     extras = {str(name): value for name, value in returned.items() if str(name) not in metrics}
     return Result(tuple(metrics[goal] for goal in goals), metrics, extras)
 
@@ -73,6 +73,8 @@ def printable(text: str) -> str:
 
 
 def _as_number(value: Any) -> float | None:
+    if isinstance(value, np.ndarray) and value.size == 1 and np.ma.is_masked(value):
+        return math.nan  # its `item` would be 0, and win
     try:
         # NumPy scalars, and arrays and tensors of one element, have `item`.
         value = value.item() if hasattr(value, "item") else value

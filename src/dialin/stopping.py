@@ -3,8 +3,11 @@
 import time
 from dataclasses import dataclass, field
 
+from dialin.analysis.text import counted
 from dialin.errors import check_count, check_seconds, is_number
 from dialin.history import History
+
+INTERRUPTED = "it was interrupted"
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,17 @@ class StopRules:
     def reason(self, history: History) -> str | None:
         if self.timeout is not None and self.elapsed >= self.timeout:
             return f"the timeout of {self.timeout:g} s passed"
-        if self.target is not None and (best := history.best):
-            if history.loss(best) <= self.target * history.signs[0]:
-                return f"the target of {self.target:g} was reached"
-        if self.patience is not None and len(since := history.ended_since_best) >= self.patience:
-            if sum(not history.trials[number].added for number in since) >= self.patience:
-                return f"{self.patience} trials in a row brought no improvement"
+        if self.target is not None and _has_reached(history, self.target):
+            return f"the target of {self.target:g} was reached"
+        if self.patience is not None and _trials_since_best(history) >= self.patience:
+            return f"{counted(self.patience, 'trial')} in a row brought no improvement"
         return None
+
+
+def _has_reached(history: History, target: float) -> bool:
+    best = history.best
+    return best is not None and history.loss(best) <= target * history.signs[0]
+
+
+def _trials_since_best(history: History) -> int:
+    return sum(not history.trials[number].added for number in history.ended_since_best)

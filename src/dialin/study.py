@@ -1,5 +1,6 @@
 """A search and its results."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -90,9 +91,10 @@ class Study:
         the trials to go on for without a new best. With none of them, the total is 100, or the
         whole grid. Each `callback(study, trial)` sees every trial end; a true result stops.
         """
-        if not callable(objective):
-            raise TypeError(f"The objective must be a function of the params, not {objective!r}.")
+        _check_objective(objective)
         callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
+        if not all(map(callable, callbacks)):
+            raise TypeError(f"callbacks must be functions of (study, trial), not {callbacks!r}.")
         check_count("more_trials", more_trials, least=0)
         if more_trials is not None:
             if n_trials is not None:
@@ -147,10 +149,8 @@ class Study:
 
     def fail(self, trial: Trial | int, error: str | BaseException = "No cause was given") -> Trial:
         """Record that an open trial gave no result, and why."""
-        is_raised = isinstance(error, BaseException)
-        return self._close(
-            trial, None, describe_error(error) if is_raised else printable(str(error))
-        )
+        text = describe_error(error) if isinstance(error, BaseException) else printable(str(error))
+        return self._close(trial, None, text)
 
     def _close(self, trial: Trial | int, result: Result | None, error: str | None) -> Trial:
         def decide(history: History) -> list[Finished]:
@@ -197,10 +197,10 @@ class Study:
         already has a trial is not added again, and that trial is returned.
         """
         labels, result = read_point(self._space, params), self._result(value, "add")
-        outside = not self._space.contains(labels)
+        key, outside = point_key(labels), not self._space.contains(labels)
 
         def decide(history: History) -> list[Event]:
-            if once and history.visits[point_key(labels)]:
+            if once and history.visits[key]:
                 return []
             number = len(history.trials)
             end = ending(number, 0, result, notes=_notes(result))
@@ -209,8 +209,8 @@ class Study:
         with self._journal.lock:
             self._journal.write(decide)
             history = self._history
-        numbers = reversed(range(len(history.trials)))
-        return history.trials[next(n for n in numbers if _any_has([history.labels[n]], labels))]
+            numbers = reversed(range(len(history.trials)))
+            return history.trials[next(n for n in numbers if point_key(history.labels[n]) == key)]
 
     def amend(
         self, trial: Trial | int, *, value: Any = None, params: Mapping[str, Any] | None = None
@@ -293,6 +293,22 @@ class Study:
         printer.text(str(self))
 
 
+def _check_objective(objective: Objective) -> None:
+    if not callable(objective):
+        raise TypeError(f"The objective must be a function of the params, not {objective!r}.")
+    try:
+        signature = inspect.signature(objective, follow_wrapped=False)
+    except (TypeError, ValueError):  # native functions may have none
+        return
+    try:
+        signature.bind({})
+    except TypeError:
+        raise TypeError(
+            f"The objective gets one dict of params, but its arguments are {signature}."
+            " Wrap it, as in lambda params: objective(**params)."
+        ) from None
+
+
 def _goals(direction: str | Mapping[str, str]) -> dict[str, Direction]:
     named = direction if isinstance(direction, Mapping) else {UNNAMED: direction}
     if len(named) != 1:
@@ -314,7 +330,14 @@ def _find(history: History, trial: Trial | int) -> Trial:
         raise ValueError(
             f"There is no trial {number}: the study has {len(history.trials)}, from 0."
         )
-    return history.trials[number]
+    known = history.trials[number]
+    if (
+        isinstance(trial, Trial)
+        and trial.attempt == known.attempt
+        and trial.started != known.started
+    ):
+        raise ValueError(f"{trial!r} is from another study. Use study.add to bring in its result.")
+    return known
 
 
 def _notes(result: Result | None) -> dict[str, Any] | None:
