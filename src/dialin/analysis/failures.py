@@ -43,7 +43,7 @@ def failure_groups(history: History, most: int = 5) -> list[FailureGroup]:
 
 
 def _shared(failures: list[Labels], successes: list[Labels]) -> str | None:
-    """The condition that all failures meet and that chance explains least, if it explains it ill."""
+    """The condition that all failures meet and that chance is least able to explain."""
     if not successes:
         return None
     tests = [test for name in failures[0] for test in _conditions(name, failures, successes)]

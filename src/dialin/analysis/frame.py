@@ -6,19 +6,21 @@ from dialin.trial import detached
 if TYPE_CHECKING:
     import pandas as pd
 
+_ABSENT = object()
+
 
 def to_frame(history: History) -> "pd.DataFrame":
     """Choices appear as their labels. A name that is taken gets `param_` or `metric_` in front."""
     import pandas as pd
 
     trials = history.trials
-    first: dict[str, list[Any]] = {
+    first: dict[str, Any] = {
         "number": [trial.number for trial in trials],
         "state": [trial.state.value for trial in trials],
-        "value": pd.array([trial.value for trial in trials], dtype=float),
+        "value": pd.Series([trial.value for trial in trials], dtype=float),
     }
-    last: dict[str, list[Any]] = {
-        "duration": pd.array([trial.duration for trial in trials], dtype=float),
+    last: dict[str, Any] = {
+        "duration": pd.Series([trial.duration for trial in trials], dtype=float),
         "error": [trial.cause for trial in trials],
     }
     declared = dict.fromkeys(history.space.names if history.space else ())
@@ -32,9 +34,6 @@ def to_frame(history: History) -> "pd.DataFrame":
                 title = prefix + title
             first[title] = _column([detached(row.get(name, _ABSENT)) for row in rows])
     return pd.DataFrame(first | last)
-
-
-_ABSENT = object()
 
 
 def _column(cells: list[Any]) -> Any:

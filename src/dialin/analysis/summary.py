@@ -1,5 +1,6 @@
 """What `print(study)` shows."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -27,9 +28,8 @@ def summarise(history: History, stop_reason: str | None = None) -> str:
 
 def tally(history: History) -> str:
     states = Counter(trial.state for trial in history.trials if not trial.added)
-    parts = {"interrupted": len(history.released)}
     states[State.RUNNING] -= len(history.released)
-    parts = {state.value: states[state] for state in State} | parts
+    parts = {state.value: states[state] for state in State} | {"interrupted": len(history.released)}
     detail = ", ".join(f"{count:,} {name}" for name, count in parts.items() if count)
     added = f" and {counted(history.n_added, 'added result')}" * bool(history.n_added)
     is_plain = states[State.COMPLETE] == history.n_counted
@@ -62,7 +62,7 @@ def on_a_bound(history: History, trial: Trial) -> dict[str, str]:
     for parameter in history.space.parameters:
         dimension, position = parameter.dimension, point[parameter.columns.start]
         # With two values, each is a bound and neither is news.
-        if dimension.bounds and dimension.levels not in (1, 2) and position == position:
+        if dimension.bounds and dimension.levels not in (1, 2) and not math.isnan(position):
             for side, bound, end in zip(("lower", "upper"), dimension.bounds, (0, 1), strict=True):
                 if labels[parameter.name] == bound or abs(position - end) < 0.005:
                     edges[parameter.name] = side
@@ -72,7 +72,7 @@ def on_a_bound(history: History, trial: Trial) -> dict[str, str]:
 def _better_outside(history: History) -> list[str]:
     outside = [history.trials[number] for number in sorted(history.outside)]
     rival = min(outside, key=history.loss, default=None)
-    least = history.loss(history.best) if history.best else float("inf")
+    least = history.loss(history.best) if history.best else math.inf
     if rival is None or history.loss(rival) >= least:
         return []
     return [
