@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from dialin.executors.base import Executor
+from dialin.executors.celery import Celery
+from dialin.executors.dask import Dask
 from dialin.executors.futures import Futures
 from dialin.executors.inline import Inline
 from dialin.executors.pool import Pool, check_n_jobs
@@ -37,6 +39,10 @@ def choose_executor(
 def _wrapped(executor: object) -> Executor:
     if isinstance(executor, Executor):
         return executor
+    if _is_instance(executor, "distributed", "Client"):
+        return Dask(executor)
+    if _is_instance(executor, "celery", "Celery"):
+        return Celery(executor)
     if isinstance(executor, concurrent.futures.Executor):
         return Futures(executor)
     raise TypeError(

@@ -12,6 +12,8 @@ from dialin.executors.resources import usable_cores
 class Futures(Pool):
     """Any `concurrent.futures.Executor`. It stays the caller's, and is never shut down."""
 
+    _call: Any
+
     def __init__(self, pool: concurrent.futures.Executor, n_jobs: int | None = None) -> None:
         super().__init__(n_jobs)
         self.pool = pool
@@ -27,7 +29,7 @@ class Futures(Pool):
 
     def _open(self, objective: Objective, trial_timeout: float | None) -> None:
         self._shares_memory = isinstance(self.pool, concurrent.futures.ThreadPoolExecutor)
-        self._call: Any = (
+        self._call = (
             partial(run_in_worker, objective)
             if self._shares_memory
             else partial(_run, new_key(), pack_objective(objective))

@@ -1,9 +1,11 @@
 """One call of the objective, wherever it runs: what goes out and what comes back."""
 
+import signal
 import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from dialin.context import CurrentTrial, running
@@ -66,15 +68,28 @@ def run_job(objective: Objective, job: Job, keep_exception: bool = False) -> Out
 
 
 def run_in_worker(objective: Objective, job: Job) -> Outcome:
-    """Like `run_job`, but nothing escapes: an engine would take it as an order to shut down."""
+    """Like `run_job`, but the objective cannot shut its worker down. Only SIGTERM's handler can."""
     try:
         return run_job(objective, job)
     except KeyboardInterrupt:
         return lost(job, "The worker was interrupted.")
     except SystemExit as error:
+        if _is_from_sigterm_handler(error):
+            raise
         return failed(job, printable(f"The objective called sys.exit({error.code!r})."))
     except BaseException as error:
         return failed(job, describe_error(error))
+
+
+def _is_from_sigterm_handler(error: SystemExit) -> bool:
+    """Celery and Ray stop a worker with a handler that exits from inside the objective."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    # A handler is known by its arguments: the signal's number and the frame it interrupted.
+    for interrupted, frame in pairwise(frames):
+        values = list(frame.f_locals.values())
+        if any(value is interrupted for value in values):
+            return signal.SIGTERM in [value for value in values if isinstance(value, int)]
+    return False
 
 
 def failed(job: Job, cause: str, duration: float | None = None) -> Outcome:

@@ -52,14 +52,14 @@ def pack_objective(objective: Objective) -> bytes:
 
 def load_objective(parcel: bytes, owns_process: bool = False) -> Objective:
     try:
-        objective: Objective
-        objective, from_script = pickle.loads(parcel)
+        contents: tuple[Objective, dict[str, Any]] = pickle.loads(parcel)
     except (Exception, SystemExit) as error:
         cause, _, trace = describe_error(error).partition("\n")
         raise LoadError(
             f"A worker could not load the objective: {cause}. Every module that it uses must be"
             f" importable in the workers, and its data must survive pickling.\n{trace}"
         ) from None
+    objective, from_script = contents
     if owns_process:
         # Plain pickle, as in an objective's own multiprocessing.Pool, looks these up by name.
         vars(sys.modules["__main__"]).update(from_script)
@@ -68,10 +68,15 @@ def load_objective(parcel: bytes, owns_process: bool = False) -> Objective:
 
 def load_once(key: str, fetch: Callable[[], bytes]) -> Objective:
     with _loading:
-        _loaded[key] = _loaded.pop(key) if key in _loaded else load_objective(fetch())
+        objective = _loaded.pop(key) if key in _loaded else load_objective(fetch())
+        _loaded[key] = objective
         if len(_loaded) > _MAX_LOADED:
             del _loaded[next(iter(_loaded))]
-        return _loaded[key]
+        return objective
+
+
+def unload(key: str) -> None:
+    _loaded.pop(key, None)
 
 
 def pack_job(job: Job) -> bytes:
@@ -98,8 +103,8 @@ def run_packed(
 
 def load_job(packed_job: bytes) -> Job | Outcome:
     """The job, or its failure if this worker cannot rebuild one of its choices."""
-    job: Job
-    job, params = pickle.loads(packed_job)
+    contents: tuple[Job, bytes] = pickle.loads(packed_job)
+    job, params = contents
     try:
         return replace(job, params=pickle.loads(params))
     except Exception as error:

@@ -37,6 +37,9 @@ def serve(handle: int) -> None:
             channel.send(outcome)
     except LoadError as error:
         channel.send(error)
+    except SystemExit:  # from the objective's own SIGTERM handler, which hides the cause
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
     except (EOFError, OSError):
         # The driver is gone. Once this process is too, its children could not all be traced.
         kill_all(process for process in families([pid]) if process.pid != pid)

@@ -1,0 +1,113 @@
+import threading
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Any
+
+from dialin.executors.base import refuse_trial_timeout
+from dialin.executors.extras import import_extra
+from dialin.executors.job import Job, Objective, Outcome, lost
+from dialin.executors.parcel import new_key, pack_job, pack_objective
+from dialin.executors.pool import Pool
+
+_CLOSE_SECONDS = 0.5
+
+
+class Dask(Pool):
+    """The workers of a `distributed.Client`, which stays the caller's to close.
+
+    `options` go to `Client.submit`, as in `resources={"GPU": 1}`.
+    """
+
+    _key: str | None = None
+
+    def __init__(self, client: Any, n_jobs: int | None = None, **options: Any) -> None:
+        super().__init__(n_jobs)
+        if not isinstance(client, import_extra("distributed", "dask").Client):
+            raise TypeError(f"Dask needs a Client, as in Dask(Client(cluster)), not {client!r}.")
+        if client.asynchronous:
+            raise ValueError("Dask needs a blocking Client: make one without asynchronous=True.")
+        if unknown := options.keys() - {"resources", "priority", "workers", "allow_other_workers"}:
+            raise TypeError(
+                f"Dask() has no option {unknown.pop()!r}. Choose from resources, priority, workers"
+                " and allow_other_workers."
+            )
+        self.client = client
+        self.options = options
+
+    def check_trial_timeout(self, trial_timeout: float | None) -> None:
+        # Restarting the worker would end every other task in its process too.
+        refuse_trial_timeout(trial_timeout, "Dask")
+
+    def close(self) -> None:
+        if self._key is None:
+            return
+        client, key, futures = self.client, self._key, list(self._futures.values())
+        self._key = None
+        self._futures.clear()
+
+        def tidy() -> None:
+            with suppress(Exception):  # the cluster may be gone already
+                client.cancel(futures)
+                client.unregister_worker_plugin(key)
+
+        # Every worker must answer, and one that holds the GIL will not.
+        tidying = threading.Thread(target=tidy, name="dialin-dask-close", daemon=True)
+        tidying.start()
+        tidying.join(_CLOSE_SECONDS)
+
+    def _open(self, objective: Objective, trial_timeout: float | None) -> None:
+        from dialin.executors.dask_task import Delivery
+
+        self._check_client()
+        parcel = pack_objective(objective)
+        self._futures: dict[str, Any] = {}  # Dask cancels a task whose future is dropped
+        self._key = new_key()
+        self.client.register_plugin(Delivery(self._key, parcel))
+
+    def _capacity(self) -> int:
+        self._check_client()
+        needs = self.options.get("resources")
+        if not needs:
+            return sum(self.client.nthreads().values())
+        return sum(
+            min(
+                worker["nthreads"],
+                *(int(worker["resources"].get(name, 0) / need) for name, need in needs.items()),
+            )
+            for worker in self.client.scheduler_info(n_workers=-1)["workers"].values()
+        )
+
+    def _send(self, job: Job) -> None:
+        from dialin.executors.dask_task import run_trial
+
+        future = self.client.submit(
+            run_trial, self._key, pack_job(job), pure=False, retries=0, **self.options
+        )
+        # Bound now, so that a late result cannot reach a later search.
+        futures, ended = self._futures, self._ended
+
+        def collect(done: Any) -> None:
+            if futures.pop(done.key, None) is not None:
+                ended.put(self._ending(job, done))
+                done.release()  # an error's traceback would keep the task on the cluster
+
+        futures[future.key] = future
+        future.add_done_callback(collect)
+
+    def _ending(self, job: Job, future: Any) -> Outcome | Exception:
+        from distributed import KilledWorker
+
+        try:
+            self._check_client()
+            outcome: Outcome | None = future.result()
+        except KilledWorker:
+            outcome = None
+        except CancelledError:
+            return lost(job, "Dask cancelled the trial, or lost its scheduler.")
+        except Exception as error:
+            return error
+        return outcome or lost(job, "The Dask worker that ran the trial died or was shut down.")
+
+    def _check_client(self) -> None:
+        if self.client.status != "running":
+            raise RuntimeError(f"The Dask client is {self.client.status}. Go on with a new one.")
