@@ -1,0 +1,133 @@
+"""Real engines, on loopback only."""
+
+import importlib
+import os
+import shutil
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+from acting import wait_for
+
+from dialin.executors.guardian import kill_families
+
+HERE = Path(__file__).parent
+LOOPBACK = "127.0.0.1"
+
+
+def missing(reason):
+    if os.environ.get("DIALIN_REQUIRE_CLUSTERS") == "1":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def require(module, extra):
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        missing(f'{module} is not installed: pip install ".[{extra}]"')
+
+
+@contextmanager
+def background(command, **options):
+    process = subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, start_new_session=True, **options
+    )
+    try:
+        yield process
+    finally:
+        kill_families([process.pid])
+        process.wait()
+
+
+@pytest.fixture(scope="module")
+def dask_client(tmp_path_factory):
+    distributed = require("distributed", "dask")
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            processes=True,
+            host=LOOPBACK,
+            dashboard_address=f"{LOOPBACK}:0",  # else its HTTP port is on all interfaces
+            scheduler_kwargs={"dashboard": False},
+            local_directory=tmp_path_factory.mktemp("dask"),
+            resources={"licence": 1},
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False, timeout=90) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def ray_cluster():
+    # A short path, as Ray's sockets go in it.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        with pytest.MonkeyPatch.context() as patch:
+            # Without this file Ray asks the clouds' metadata servers, even with usage stats off.
+            Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+            patch.setenv("PYTHONUSERBASE", site.getuserbase())
+            patch.setenv("HOME", home)
+            patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+            patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # loopback only, on Linux too
+            patch.setenv("PYTHONPATH", str(HERE), prepend=os.pathsep)
+            ray = require("ray", "ray")
+            assert ray.util.get_node_ip_address() == LOOPBACK
+            ray.init(
+                address="local",
+                num_cpus=2,
+                num_gpus=1,  # only counted, so none is needed
+                include_dashboard=False,
+                object_store_memory=100_000_000,
+                _temp_dir=home,
+            )
+        yield ray
+        ray.shutdown()
+
+
+@pytest.fixture(scope="module")
+def redis_url(tmp_path_factory):
+    require("celery", "celery")
+    require("redis", "celery")
+    if not shutil.which("redis-server"):
+        missing("redis-server is not on PATH: apt-get install redis-server")
+    with socket.create_server((LOOPBACK, 0)) as placeholder:
+        port = placeholder.getsockname()[1]
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex((LOOPBACK, port)) == 0
+
+    command = ["redis-server", "--bind", LOOPBACK, "--port", str(port), "--save", ""]
+    with background(command, cwd=tmp_path_factory.mktemp("redis")):
+        wait_for(is_listening)
+        yield f"redis://{LOOPBACK}:{port}/0"
+
+
+@pytest.fixture(scope="module")
+def start_celery_worker(redis_url):
+    app = importlib.import_module("celery_trials").make_app(redis_url)
+    with app, ExitStack() as workers:
+
+        def start(queue, *options):
+            name = f"{queue}@test"
+            command = [sys.executable, "-m", "celery", "-A", "celery_trials", "worker"]
+            command += ["-Q", queue, "-n", name, "--without-mingle", "--without-gossip", *options]
+            environment = {**os.environ, "DIALIN_TEST_REDIS": redis_url}
+            worker = workers.enter_context(background(command, cwd=HERE, env=environment))
+            wait_for(lambda: app.control.ping([name], timeout=0.3))
+            return worker
+
+        start.app = app
+        yield start
+
+
+@pytest.fixture(scope="module")
+def celery_app(start_celery_worker):
+    start_celery_worker("celery", "--concurrency=2")
+    return start_celery_worker.app
