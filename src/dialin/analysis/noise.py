@@ -6,6 +6,7 @@ import numpy as np
 
 from dialin.arrays import Floats
 from dialin.history import History
+from dialin.models import gp
 from dialin.models.features import Features
 from dialin.models.observations import Observations
 from dialin.models.threads import single_threaded
@@ -55,14 +56,12 @@ def _modelled_luck(history: History, best: int) -> Luck | None:
     seen = Observations.of(history)
     if len(seen.scored) < _MIN_TRIALS or seen.is_flat or best not in seen.scored:
         return None
-    from dialin.models import gp
-
     numbers = np.union1d(seen.thinned(seen.scored, _MAX_POINTS), [best])
     losses, points = seen.losses[numbers], seen.points[numbers]
     # The search's own warp makes a spike of the optimum, which would pass for noise.
     warp = Warp.fit(losses, quantile=0.9)
     y, features = warp(losses), Features(history.space, points)
-    prior = gp.Prior.for_groups(features.n_groups, scale=0.5, noise=(-4.0, 3.0))
+    prior = gp.Prior.over(features, length=(0.5, 1), variance=(1, 1), noise=(0.02, 3))
     with single_threaded():
         theta = gp.fit(features, points, y, prior, prior.mean, 50)
         model = gp.GaussianProcess(features, points, y, theta, fit_mean=True)

@@ -26,7 +26,7 @@ class Features:
         group_of_column = np.cumsum(space.is_free) - 1
         self.groups = group_of_column[np.concatenate([self._numbers, self._columns])]
         self.n_groups = int(space.is_free.sum())
-        self._choice_groups = group_of_column[choices]
+        self.is_choice = ~space.is_ordered[space.is_free]
 
     def __call__(self, points: Floats) -> Floats:
         """(points, features)"""
@@ -38,7 +38,7 @@ class Features:
         return np.concatenate([numbers, _CHOICE_SCALE * matches], axis=1)
 
     def squared_norms(self, scaled: Floats, inverse_scales: Floats) -> Floats:
-        """Of features times their groups' `inverse_scales`, as if every choice had its indicator."""
+        """Of features times `inverse_scales`, as if unseen choices had an indicator too."""
         numbers = scaled[:, : len(self._numbers)]
-        of_choices = inverse_scales[self._choice_groups] * _CHOICE_SCALE
+        of_choices = inverse_scales[self.is_choice] * _CHOICE_SCALE
         return np.asarray(np.einsum("ij,ij->i", numbers, numbers) + of_choices @ of_choices)

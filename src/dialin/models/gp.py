@@ -7,16 +7,18 @@ Machine Learning" (2006).
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
-from scipy.optimize import fmin_l_bfgs_b
+import scipy  # its submodules load on first use
 
 from dialin.arrays import Floats
 from dialin.models.features import Features
 
 _ROOT_3 = math.sqrt(3)
 _JITTER = 1e-6
+
+Normal = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -27,19 +29,32 @@ class Prior:
     spread: Floats
 
     @classmethod
-    def for_groups(
-        cls, n_groups: int, scale: float = 0.25, noise: tuple[float, float] = (-5.0, 1.5)
-    ) -> "Prior":
-        """Distances grow with the root of the dimension, so the length scales do too."""
-        mean = [math.log(scale * math.sqrt(n_groups))] * n_groups + [0.0, noise[0]]
-        return cls(np.array(mean), np.array([1.0] * n_groups + [1.0, noise[1]]))
+    def over(cls, features: Features, length: Normal, variance: Normal, noise: Normal) -> "Prior":
+        """Each argument is a typical value and the spread of its log.
+
+        Distances grow with the root of the dimension, so the length scales do too. Those of
+        unordered choices are doubled: one choice rarely changes everything.
+        """
+        lengths = length[0] * math.sqrt(features.n_groups) * np.where(features.is_choice, 2, 1)
+        spread = [length[1]] * features.n_groups + [variance[1], noise[1]]
+        return cls(np.log([*lengths, variance[0], noise[0]]), np.array(spread))
 
 
-def _distances(a: Floats, a_norms: Floats, b: Floats, b_norms: Floats) -> Floats:
-    """(len(a), len(b)), from one matrix product. In-place steps: this is the hot path."""
-    squared = a @ (-2 * b.T)
-    squared += a_norms[:, None]
-    squared += b_norms
+def _embedded(features: Features, x: Floats, inverse_scales: Floats) -> Floats:
+    """Rows of scaled features, their squared norm, and 1: see `_distances`."""
+    rows = np.ones((len(x), x.shape[1] + 2))
+    scaled = np.multiply(x, inverse_scales[features.groups], out=rows[:, :-2])
+    rows[:, -2] = features.squared_norms(scaled, inverse_scales)
+    return rows
+
+
+def _mirrored(rows: Floats) -> Floats:
+    return np.concatenate([-2 * rows[:, :-2], rows[:, :-3:-1]], axis=1).T
+
+
+def _distances(rows: Floats, mirrored: Floats) -> Floats:
+    """|a|^2 - 2ab + |b|^2 in one matrix product, then in place: this is the hot path."""
+    squared = rows @ mirrored
     return np.sqrt(np.abs(squared, out=squared), out=squared)
 
 
@@ -55,20 +70,18 @@ def _inverse_cholesky(correlation: Floats, theta: Floats) -> Floats:
     """Of the covariance, which is built in `correlation`'s place."""
     correlation *= math.exp(theta[-2])
     correlation.flat[:: len(correlation) + 1] += math.exp(theta[-1]) + _JITTER
-    factor, failed = lapack.dpotrf(correlation, lower=1, clean=1)
+    factor, failed = scipy.linalg.lapack.dpotrf(correlation, lower=1, clean=1)
     if failed:
         raise np.linalg.LinAlgError("The covariance matrix is not positive definite.")
-    return np.asarray(lapack.dtrtri(factor, lower=1, overwrite_c=1)[0])
+    return np.asarray(scipy.linalg.lapack.dtrtri(factor, lower=1, overwrite_c=1)[0])
 
 
 def negative_log_posterior(
     theta: Floats, features: Features, x: Floats, y: Floats, prior: Prior
 ) -> tuple[float, Floats]:
     """Equation 5.8 plus the prior, up to a constant, and its gradient (5.9). `x` is features."""
-    inverse_scales = _ROOT_3 * np.exp(-theta[:-2])
-    scaled = x * inverse_scales[features.groups]
-    norms = features.squared_norms(scaled, inverse_scales)
-    distances = _distances(scaled, norms, scaled, norms)
+    rows = _embedded(features, x, _ROOT_3 * np.exp(-theta[:-2]))
+    scaled, distances = rows[:, :-2], _distances(rows, _mirrored(rows))
     decay = np.exp(-distances)
     whitening = _inverse_cholesky((1 + distances) * decay, theta)
     precision = whitening.T @ whitening
@@ -96,10 +109,37 @@ def fit(
     reach = 4 * prior.spread
     bounds = list(zip(prior.mean - reach, prior.mean + reach, strict=True))
     arguments = (features, features(points), y, prior)
-    theta, _, _ = fmin_l_bfgs_b(
+    theta, _, _ = scipy.optimize.fmin_l_bfgs_b(
         negative_log_posterior, start, args=arguments, bounds=bounds, maxiter=iterations, factr=1e11
     )
     return theta
+
+
+class Fit(NamedTuple):
+    """Saved with a trial: `theta`, and how many results it last saw, at all and from scratch."""
+
+    theta: list[float]
+    updated_at: int
+    restarted_at: int
+
+
+def refit(
+    earlier: Fit | None, n_results: int, features: Features, points: Floats, y: Floats, prior: Prior
+) -> Fit | None:
+    """A new fit, or `None` if `earlier` still serves. `points` may be a subset of the results.
+
+    A few steps from the last fit follow the data. A fit from the prior, whenever the history has
+    grown by 30%, escapes a local optimum that early data led into.
+    """
+    theta, updated_at, restarted_at = earlier or Fit([], 0, 0)
+    if len(theta) != len(prior.mean) or not updated_at <= n_results < 1.3 * restarted_at:
+        start, iterations, restarted_at = prior.mean, 25, n_results
+    elif n_results >= updated_at + (1 if n_results < 25 else min(max(3, n_results // 30), 16)):
+        start, iterations = np.array(theta), 4
+    else:
+        return None
+    fitted = fit(features, points, y, prior, start, iterations)
+    return Fit(fitted.round(3).tolist(), n_results, restarted_at)
 
 
 class GaussianProcess:
@@ -115,31 +155,26 @@ class GaussianProcess:
     ) -> None:
         self._features = features
         self._inverse_scales = _ROOT_3 * np.exp(-theta[:-2])
-        self._feature_scales = self._inverse_scales[features.groups]
         self.variance, self.noise = math.exp(theta[-2]), math.exp(theta[-1]) + _JITTER
-        self._known = self._scaled(points)
-        whitening = _inverse_cholesky(self._correlation(points), theta)
+        rows = self._embedded(points)
+        self._known = _mirrored(rows)
+        whitening = _inverse_cholesky(_matern(_distances(rows, self._known)), theta)
         observed = whitening[: len(y), : len(y)]
         white_y, white_ones = observed @ y, observed.sum(axis=1)
         self.offset = float(white_ones @ white_y / (white_ones @ white_ones)) if fit_mean else 0.0
         alpha = (white_y - self.offset * white_ones) @ observed
-        self.fitted: Floats = y - self.noise * alpha
         self.left_out: Floats = y - alpha / np.einsum("ij,ij->j", observed, observed)  # 5.12
         # One product with this gives the whitened covariances and, in the last column, the mean.
         self._projection = np.zeros((len(points), len(points) + 1))
         self._projection[:, :-1], self._projection[: len(y), -1] = whitening.T, alpha
         self._projection *= self.variance
 
-    def _scaled(self, points: Floats) -> tuple[Floats, Floats]:
-        scaled = self._features(points) * self._feature_scales
-        return scaled, self._features.squared_norms(scaled, self._inverse_scales)
-
-    def _correlation(self, points: Floats) -> Floats:
-        return _matern(_distances(*self._scaled(points), *self._known))
+    def _embedded(self, points: Floats) -> Floats:
+        return _embedded(self._features, self._features(points), self._inverse_scales)
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of the noise-free function (2.25 and 2.26)."""
-        projected = self._correlation(points) @ self._projection
+        projected = _matern(_distances(self._embedded(points), self._known)) @ self._projection
         white = projected[:, :-1]
         variance = self.variance - np.einsum("ij,ij->i", white, white)
         return projected[:, -1] + self.offset, np.sqrt(np.maximum(variance, 1e-12))

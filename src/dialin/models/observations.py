@@ -6,7 +6,7 @@ import numpy as np
 
 from dialin.arrays import Bools, Floats, Ints
 from dialin.history import History
-from dialin.models.warp import ceiling
+from dialin.models.warp import on_scale
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Observations:
         if history.outside:
             # After a change of space, trials far beyond the new bounds say nothing about it.
             usable[~inside] = ~(np.abs(points[~inside] - 0.5) > 1.5).any(axis=1)
-        worst = ceiling(losses[usable])
-        scored, bad = usable & (losses <= worst), inside & (history.failed | (losses > worst))
+        scored = on_scale(np.where(usable, losses, np.nan))
+        bad = inside & ~scored & (history.failed | ~np.isnan(losses))
         return cls(points, losses, inside, np.flatnonzero(scored), np.flatnonzero(bad))
 
     @property
@@ -50,7 +50,7 @@ class Observations:
         losses = np.nan_to_num(self.losses[numbers], nan=np.inf)
         centre = self.points[self.scored[self.losses[self.scored].argmin()]]
         gaps = np.fmin(np.abs(self.points[numbers] - centre), 0.5)
-        # Multiples of the golden ratio pick evenly, and nearly the same trials as the history grows.
+        # Multiples of the golden ratio pick evenly, and nearly the same trials each time.
         spread = numbers * 0.6180339887498949 % 1
         kept = np.zeros(len(numbers), dtype=bool)
         kept[-size // 4 :] = True

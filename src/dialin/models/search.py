@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 
 from dialin.arrays import Floats
-from dialin.space.moves import mutate, walk
+from dialin.space.moves import Mutations, walk
 from dialin.space.picker import Picker
 
-N_RANDOM, N_NEAR_BEST, N_ROUNDS, N_PER_ROUND, N_LEADERS = 160, 320, 4, 160, 8
+_N_LEADERS = 4
 
 
 def ranked_candidates(
@@ -18,29 +18,32 @@ def ranked_candidates(
     """Candidates and their scores, best first.
 
     They are random points and neighbours of `parents`, then rounds of neighbours of the leaders.
+    A round moves about two parameters to a better place, so the effort follows their number.
     """
     space, rng = picker.space, picker.rng
-    batch = [space.sample(N_RANDOM, rng)]
+    dimensions = int(space.is_free.sum())
+    size, n_rounds = min(24 + 8 * dimensions, 96), min(1 + 2 * dimensions // 3, 8)
+    mutations = Mutations(space, (2 + n_rounds) * size, rng)
+    batch = [space.sample(2 * size, rng)]
     if len(parents):
-        batch.append(mutate(space, parents, N_NEAR_BEST, rng))
+        batch.append(mutations.apply(parents, 2 * size))
         if space.constraint is not None:
-            batch.append(walk(space, parents, N_PER_ROUND, rng))
+            batch.append(walk(space, parents, 2 * size, rng))
     points = np.concatenate(batch)
     scores = score(points)
     all_points, all_scores = [points], [scores]
-    for _ in range(N_ROUNDS):
-        order = np.argsort(-scores)
+    for _ in range(n_rounds):
+        order = scores.argsort()[::-1]
         if space.constraint is not None:
-            feasible = islice(picker.allowed(points[order], 2 * N_LEADERS), N_LEADERS)
+            feasible = islice(picker.allowed(points[order], 2 * _N_LEADERS), _N_LEADERS)
             order = order[[pick.row for pick in feasible]]
-        leaders = order[:N_LEADERS]
-        if not len(leaders):
+        if not len(order):
             break
-        fresh = mutate(space, points[leaders], N_PER_ROUND, rng)
-        all_points.append(fresh)
-        all_scores.append(score(fresh))
-        points = np.concatenate([points[leaders], fresh])
-        scores = np.concatenate([scores[leaders], all_scores[-1]])
+        leaders = points[order[:_N_LEADERS]]
+        all_points.append(mutations.apply(leaders, size))
+        all_scores.append(score(all_points[-1]))
+        points = np.concatenate([leaders, all_points[-1]])
+        scores = np.concatenate([scores[order[:_N_LEADERS]], all_scores[-1]])
     scores = np.concatenate(all_scores)
-    order = np.argsort(-scores)
+    order = scores.argsort()[::-1]
     return np.concatenate(all_points)[order], scores[order]

@@ -4,26 +4,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dialin.arrays import Floats
+from dialin.arrays import Bools, Floats
 
 _OFF_SCALE = 1e6
+_HUGE = 1e300  # sums of anything larger may overflow
 
 
-def ceiling(losses: Floats) -> float:
-    """The worst loss that is on the same scale as the good ones.
+def on_scale(losses: Floats) -> Bools:
+    """Which losses are on the same scale as the good ones.
 
-    Beyond it lie infinities and stand-ins such as 1e30, which say "bad" but not how bad.
+    The others are NaN, infinities and stand-ins such as 1e30, which do not say how bad.
     """
-    ordered = np.sort(losses[np.isfinite(losses)])
+    is_finite = np.abs(losses) < _HUGE
+    ordered = np.sort(losses[is_finite])
     if not len(ordered):
-        return -np.inf
-    gaps = ordered / 2 - ordered[0] / 2  # halves cannot overflow
+        return is_finite
+    gaps = ordered - ordered[0]
     reach = np.maximum(gaps[:-1], abs(ordered[0]))
     # A few tiny losses under many ordinary ones are a success, so demand far more of that jump.
     is_minority = np.arange(1, len(ordered)) < len(ordered) / 2
     limit = np.where(is_minority, _OFF_SCALE**3, _OFF_SCALE)
     jumps = np.flatnonzero((reach > 0) & (gaps[1:] / limit > reach))
-    return float(ordered[jumps[0] if len(jumps) else -1])
+    return is_finite & (losses <= ordered[jumps[0]]) if len(jumps) else is_finite
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Warp:
     spread: float
 
     @classmethod
-    def fit(cls, losses: Floats, quantile: float = 0.25) -> "Warp":
+    def fit(cls, losses: Floats, quantile: float = 0.4) -> "Warp":
         """`losses` are finite and not all equal. The offset is a quantile of their gaps."""
         least = float(losses.min())
         gaps = np.sort(losses - least)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from dialin.arrays import Floats
 from dialin.history import History
 from dialin.space.labels import Labels
 from dialin.space.picker import Pick, Picker
@@ -51,6 +52,10 @@ class Request:
     def number(self) -> int:
         """The number that the next point's trial will have."""
         return len(self.history.trials) + len(self.proposals)
+
+    def pending_points(self) -> Floats:
+        """Those of running trials, and those chosen so far."""
+        return np.concatenate([self.history.points[self.history.pending], self.picker.taken])
 
     def remember(self, **hints: Any) -> None:
         """Save hints with the next point."""

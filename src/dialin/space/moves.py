@@ -10,31 +10,45 @@ from dialin.space.space import Space
 _CHUNK = 4096
 
 
-def mutate(
-    space: Space,
-    parents: Floats,
-    n: int,
-    rng: np.random.Generator,
-    steps: tuple[float, float] = (0.02, 0.3),
-) -> Floats:
-    """`n` neighbours of `parents`, each with one, two or most of its active parameters changed.
+class Mutations:
+    """A stock of `n` random changes, drawn at once because small NumPy calls are mostly overhead.
 
-    Numbers take Gaussian steps, whose size is log-uniform between `steps`; choices are redrawn.
+    Each changes one, two or most of a point's active parameters. Numbers take a step whose size
+    is about log-uniform between `steps`, and choices are drawn again.
     """
-    pick, breadth, size = rng.random((3, n))
-    points = parents[(pick * len(parents)).astype(int)]
-    fresh, order = rng.random((2, n, space.n_columns))
-    inactive = np.isnan(points)
-    order += inactive | ~space.is_free
-    share = np.where(breadth < 1 / 3, 0, np.where(breadth < 2 / 3, 1 / space.n_columns, 0.7))
-    changed = order < share[:, None]
-    changed[np.arange(n), order.argmin(axis=1)] = True
-    step = rng.standard_normal(points.shape) * (steps[0] * (steps[1] / steps[0]) ** size)[:, None]
-    # Half a cell more, or small steps on a coarse column would round back to where they began.
-    step += np.copysign(0.5 / np.where(space.levels, space.levels, np.inf), step)
-    points += step * changed
-    np.copyto(points, fresh, where=inactive | (changed & ~space.is_ordered))
-    return space.snap(np.clip(points, 0, 1, out=points))
+
+    def __init__(
+        self,
+        space: Space,
+        n: int,
+        rng: np.random.Generator,
+        steps: tuple[float, float] = (0.02, 0.3),
+    ) -> None:
+        self._space, self._used = space, 0
+        self._fresh, self._order = rng.random((2, n, space.n_columns))
+        self._order[:, ~space.is_free] = 2
+        self._shares = np.resize([0, 1 / space.n_columns, 0.7], (n, 1))
+        sizes = steps[0] * (steps[1] / steps[0]) ** rng.random((n, 1))
+        self._steps = (self._fresh - 0.5) * (4 * sizes)
+        if space.levels.any():
+            # Half a cell more, or a small step would round back to where it began.
+            half_cells = 0.5 / np.where(space.levels, space.levels, np.inf)
+            self._steps += np.copysign(half_cells, self._steps)
+        self._is_choice = None if space.is_ordered.all() else ~space.is_ordered
+
+    def apply(self, parents: Floats, n: int) -> Floats:
+        """The next `n` changes, shared out among `parents`."""
+        rows, index = slice(self._used, self._used + n), np.arange(n)
+        self._used += n
+        points = parents.take(index // 3, axis=0, mode="wrap")
+        inactive = np.isnan(points)
+        order = self._order[rows] + inactive
+        changed = order < self._shares[rows]
+        changed[index, order.argmin(axis=1)] = True
+        points += self._steps[rows] * changed
+        redrawn = inactive if self._is_choice is None else inactive | (changed & self._is_choice)
+        np.putmask(points, redrawn, self._fresh[rows])
+        return self._space.snap(points.clip(0, 1, out=points))
 
 
 def walk(space: Space, anchors: Floats, n: int, rng: np.random.Generator) -> Floats:
@@ -50,7 +64,8 @@ def walk(space: Space, anchors: Floats, n: int, rng: np.random.Generator) -> Flo
     traded[rows, taker] += amount
     moved = np.vstack([along, traded])
     moved = space.snap(np.clip(np.where(np.isnan(moved), rng.random(moved.shape), moved), 0, 1))
-    return rng.permutation(np.vstack([moved, mutate(space, anchors, third, rng, (1e-6, 0.3))]))
+    mutated = Mutations(space, third, rng, (1e-6, 0.3)).apply(base, third)
+    return rng.permutation(np.vstack([moved, mutated]))
 
 
 def extremes(space: Space, n: int, rng: np.random.Generator) -> Floats:
