@@ -3,9 +3,15 @@
 from dialin import executors, samplers
 from dialin.api import maximize, minimize
 from dialin.context import current_trial
-from dialin.errors import ResultError, SearchFailedError, SpaceError, SpaceExhaustedError
+from dialin.errors import (
+    ResultError,
+    SearchFailedError,
+    SpaceError,
+    SpaceExhaustedError,
+    StorageError,
+)
 from dialin.space.specs import Choice, Float, Int, When
-from dialin.study import Study
+from dialin.study import Study, load
 from dialin.trial import State, Trial
 
 __version__ = "0.1.0"
@@ -19,11 +25,13 @@ __all__ = [
     "SpaceError",
     "SpaceExhaustedError",
     "State",
+    "StorageError",
     "Study",
     "Trial",
     "When",
     "current_trial",
     "executors",
+    "load",
     "maximize",
     "minimize",
     "samplers",

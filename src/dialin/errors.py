@@ -3,7 +3,7 @@
 import difflib
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from numbers import Integral, Real
 from typing import Any, ParamSpec, TypeVar
 
@@ -23,6 +23,10 @@ class ResultError(TypeError, ValueError):
     """An objective returned, or a study was told, something that is not a result."""
 
 
+class StorageError(OSError, ValueError):
+    """A study file cannot be used. Nothing in it was overwritten."""
+
+
 class SearchFailedError(RuntimeError):
     """No trial succeeded. `study` holds the failures, and the first one is the cause."""
 
@@ -37,6 +41,11 @@ def did_you_mean(word: object, options: Iterable[object]) -> str:
         return f"Did you mean {by_text[nearest[0]]!r}?"
     shown = [repr(option) for option in list(by_text.values())[:20]]
     return f"Choose from {', '.join(shown)}{', ...' if len(by_text) > 20 else ''}."
+
+
+def check_option(name: str, value: object, options: Collection[str]) -> None:
+    if not (isinstance(value, str) and value in options):
+        raise ValueError(f"There is no {name} {value!r}. {did_you_mean(value, options)}")
 
 
 def check_keywords(caller: str, given: Iterable[str], known: Iterable[str]) -> None:

@@ -20,6 +20,12 @@ class Created(_Event, frozen=True):
     seed: int
 
 
+class Reseeded(_Event, frozen=True):
+    """The study was resumed with another seed, which holds from here on."""
+
+    seed: int
+
+
 class Scoped(_Event, frozen=True):
     """The space from here on, as text, and the earlier trials that lie outside it."""
 
@@ -90,4 +96,4 @@ class Amended(_Event, frozen=True):
     metrics: dict[str, float] | None = None
 
 
-Event = Created | Scoped | Enqueued | Started | Finished | Released | Added | Amended
+Event = Created | Reseeded | Scoped | Enqueued | Started | Finished | Released | Added | Amended

@@ -17,6 +17,7 @@ from dialin.events import (
     Event,
     Finished,
     Released,
+    Reseeded,
     Scoped,
     Started,
 )
@@ -43,6 +44,7 @@ class History:
         self.queue: dict[int, Enqueued] = {}
         self.owners: dict[int, str | None] = {}  # of the attempts under way
         self.released: set[int] = set()  # trials that wait to run again
+        self.asked: set[int] = set()  # trials last handed out by `ask`, not run by a loop
         self.times_lost: Counter[int] = Counter()
         self.hints: dict[int, dict[str, Any]] = {}
         self.memory: dict[str, Any] = {}  # the latest of each hint
@@ -85,6 +87,8 @@ class History:
             self._best, self._n_ranked = None, 0
         elif type(event) is Created:
             self.goals, self.seed = event.goals, event.seed
+        elif type(event) is Reseeded:
+            self.seed = event.seed
         self.n_events += 1
 
     def is_under_way(self, number: int, attempt: int) -> bool:
@@ -110,6 +114,7 @@ class History:
             self.released.discard(number)
             self._corrected.append(number)
         self.owners[number] = event.owner
+        (self.asked.discard if event.owner else self.asked.add)(number)
         if event.queued is not None:
             del self.queue[event.queued]
         if event.hints:
@@ -132,6 +137,7 @@ class History:
             )
             self.owners.pop(number, None)
             self.released.discard(number)
+            self.times_lost.pop(number, None)
             self.n_failed += event.state is State.FAILED
             self.ended.append(number)
 

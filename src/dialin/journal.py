@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from dialin.events import Created, Direction, Event, Finished, Released, Scoped
+from dialin.errors import StorageError
+from dialin.events import Created, Direction, Event, Finished, Released, Reseeded, Scoped
 from dialin.history import History
-from dialin.results import Result
+from dialin.results import UNNAMED, Result
 from dialin.space.space import Space
 from dialin.storage.base import Storage
 from dialin.trial import State
@@ -29,6 +30,11 @@ class Journal:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, lock=threading.RLock())
+
+    @property
+    def history(self) -> History:
+        """As of the last read or write."""
+        return self._history if self._is_whole else self.read()
 
     def read(self) -> History:
         """The history, with whatever other processes have written."""
@@ -59,7 +65,14 @@ class Journal:
         """Record how attempts ended. If that fails or is interrupted, the next call does it."""
         with self.lock:
             self._unsaved.extend(endings)
-            self.write(lambda _: self._unsaved[:])
+            try:
+                self.write(lambda _: self._unsaved[:])
+            except StorageError as error:
+                for event in self._unsaved:
+                    if isinstance(event, Finished) and event.values:
+                        values = ", ".join(map(str, event.values))
+                        error.add_note(f"Not saved yet: trial {event.number} gave {values}.")
+                raise
             self._unsaved.clear()
 
     def declare(self, goals: dict[str, Direction], seed: int | None) -> None:
@@ -69,10 +82,34 @@ class Journal:
             events: list[Event] = []
             if not history.n_events:
                 events.append(Created(goals, secrets.randbits(32) if seed is None else seed))
+            else:
+                self._check_resumable(history, goals)
+                events += [Reseeded(seed)] if seed is not None and seed != history.seed else []
             scope = _scope(history)
             return events if scope == history.scope else [*events, scope]
 
         self.write(decide)
+
+    def _check_resumable(self, history: History, goals: dict[str, Direction]) -> None:
+        assert history.space is not None
+        fresh = "or start a new study with another name= or file"
+        if list(goals.items()) != list(history.goals.items()):
+            raise ValueError(
+                f"Cannot resume {self.storage} with direction={direction_of(goals)!r}."
+                f" Go on with direction={direction_of(history.goals)!r}, as it began, {fresh}."
+            )
+        if history.labels and history.scope:
+            names = dict.fromkeys(name for group in history.scope.space for name in group)
+            if names.keys().isdisjoint(history.space.names):
+                raise ValueError(
+                    f"Cannot resume {self.storage}: it searches other parameters altogether"
+                    f" ({', '.join(names)}). Give it that space, {fresh}."
+                )
+
+
+def direction_of(goals: dict[str, Direction]) -> str | dict[str, Direction]:
+    """Goals as a user writes them."""
+    return goals[UNNAMED] if list(goals) == [UNNAMED] else dict(goals)
 
 
 def _scope(history: History) -> Scoped:

@@ -2,30 +2,36 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from dialin.dispatch import next_starts, trial_seed
+from dialin.dispatch import after_loss, next_starts, recoveries, trial_seed
 from dialin.errors import ResultError, SearchFailedError
 from dialin.events import Finished, Released, Started
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome
 from dialin.history import History
 from dialin.journal import Journal, ending
+from dialin.owners import new_owner
 from dialin.progress import Progress
 from dialin.samplers.base import Sampler
+from dialin.signals import Terminated, terminating_cleanly
 from dialin.space.labels import point_key
 from dialin.stopping import INTERRUPTED, StopRules
 from dialin.trial import State, Trial
 
 MAX_FAILURES_WITHOUT_SUCCESS = 10
+MAX_WORKER_LOSSES = 3
 _POLL_SECONDS = 0.25
 
 
 @dataclass
 class Loop:
+    """`retry_failed` of `None` retries only if nothing has succeeded, as after a typo."""
+
     journal: Journal
     sampler: Sampler
     executor: Executor
@@ -34,44 +40,51 @@ class Loop:
     callbacks: Sequence[Callable[[Trial], Any]] = ()
     batch_size: int | None = None
     trial_timeout: float | None = None
-
-    stop_reason: str | None = field(default=None, init=False)
+    retry_failed: bool | None = None
 
     def __post_init__(self) -> None:
-        self._owner = "here"
+        self.stop_reason: str | None = None
         self._waiting: deque[Job] = deque()  # started, but no worker is free yet
         self._n_submitted = 0
-        self._retries: deque[int] = deque()
         self._is_drained = False
-        self._has_success = False
         self._failures: list[Outcome] = []  # before the first success
-
-    def run(self, objective: Objective) -> None:
-        self.journal.settle()
         history = self.journal.read()
         self._has_success = any(t.state is State.COMPLETE and not t.added for t in history.trials)
-        try:
-            self.executor.start(objective, self.trial_timeout)
-            self.progress.open(history)
-            while self._fill():
-                self._record(self.executor.poll(_POLL_SECONDS))
-        except KeyboardInterrupt:
-            self.stop_reason = INTERRUPTED
-            raise
-        finally:
+        retries = not self._has_success if self.retry_failed is None else self.retry_failed
+        self._retries = {
+            trial.number: trial
+            for trial in (history.trials if retries else ())
+            if trial.state is State.FAILED and not trial.added
+            if trial.number not in history.outside
+            if self.retry_failed or trial.number not in history.asked
+        }
+
+    def run(self, objective: Objective) -> None:
+        with new_owner() as self._owner, self.journal.storage.driven_by(self._owner):
+            self.journal.settle()
+            self.journal.write(recoveries)
             try:
-                self.executor.close()
-                self._release()
+                with terminating_cleanly(lambda: self._show_end(INTERRUPTED)):
+                    self.executor.start(objective, self.trial_timeout)
+                    self.progress.open(self.journal.history)
+                    while self._fill():
+                        self._record(self.executor.poll(_POLL_SECONDS))
+            except (KeyboardInterrupt, Terminated):
+                self.stop_reason = INTERRUPTED
+                raise
             finally:
-                self.progress.close(self.journal.read(), self.stop_reason)
+                try:
+                    self._wind_up()
+                finally:
+                    self._show_end(self.stop_reason)
         if self._failures and not self._has_success:
             self._give_up()
 
     def _fill(self) -> bool:
         """Give each free worker a trial. False once there is nothing more to wait for."""
-        self.stop_reason = self.stop_reason or self.rules.reason(self.journal.read())
+        self.stop_reason = self.stop_reason or self.rules.reason(self.journal.history)
         while not self.stop_reason and (free := self.executor.free()):
-            if not self._waiting and not (self.batch_size and self._n_submitted):
+            if not (self._waiting or self._is_drained or (self.batch_size and self._n_submitted)):
                 self._start(self.batch_size or 1)
             if not self._waiting:
                 break
@@ -82,25 +95,34 @@ class Loop:
 
     def _start(self, n: int) -> None:
         def decide(history: History) -> list[Started]:
-            wanted, budget = n - len(self._waiting), self.rules.n_trials
-            return next_starts(history, self.sampler, wanted, self._owner, budget, self._retries)
+            wanted, retries = n - len(self._waiting), self._retries.values()
+            return next_starts(
+                history, self.sampler, wanted, self._owner, self.rules.n_trials, retries
+            )
 
-        while len(self._waiting) < n and (starts := self.journal.write(decide)):
-            history = self.journal.read()
-            self._waiting.extend(_job(history, start.number) for start in starts)
+        while len(self._waiting) < n:
+            starts = self.journal.write(decide)
+            # A process that shared the file may have died since this one began.
+            if not starts and not self.journal.write(recoveries):
+                break
+            for start in starts:
+                self._waiting.append(_job(self.journal.history, start.number))
+                self._retries.pop(start.number, None)
         self._is_drained = not self._waiting
-        if self._is_drained and not self._n_submitted:
-            history, budget = self.journal.read(), self.rules.n_trials
-            if budget is None or history.n_counted < budget:
-                self.stop_reason = _exhausted(history)
+        history, budget = self.journal.history, self.rules.n_trials
+        has_budget = budget is None or history.n_counted < budget
+        if self._is_drained and has_budget and not self._n_submitted:
+            self.stop_reason = _exhausted(history)
 
     def _record(self, outcomes: list[Outcome]) -> None:
         self._n_submitted -= len(outcomes)
-        self.journal.settle([_ending(outcome) for outcome in outcomes])
-        history = self.journal.read()
+        self._is_drained &= not outcomes
+        self.journal.settle([self._ending(outcome) for outcome in outcomes])
         for outcome in outcomes:
-            trial = history.trials[outcome.number]
-            self.progress.update(history, trial)
+            trial = self.journal.history.trials[outcome.number]
+            if trial.state is State.RUNNING:
+                continue
+            self.progress.update(self.journal.history, trial)
             self._has_success |= trial.state is State.COMPLETE
             if trial.state is State.FAILED and not self._has_success:
                 self._failures.append(outcome)
@@ -112,12 +134,29 @@ class Loop:
             if is_hopeless or any(outcome.is_malformed for outcome in self._failures):
                 self._give_up()
 
-    def _release(self) -> None:
-        """Whatever this run leaves unfinished runs again in the next."""
-        self.journal.settle()
-        history = self.journal.read()
+    def _ending(self, outcome: Outcome) -> Finished | Released:
+        number, error = outcome.number, outcome.error
+        if outcome.is_lost:
+            return after_loss(self.journal.history, number, str(error), MAX_WORKER_LOSSES)
+        return ending(
+            number, outcome.attempt, outcome.result, error, outcome.duration, outcome.notes
+        )
+
+    def _wind_up(self) -> None:
+        """Keep the results that are already in. The other trials run again next time."""
+        arrived: list[Outcome] = []
+        try:
+            with suppress(Exception):  # a broken executor has told its story already
+                arrived = self.executor.poll(0) if self._n_submitted else []
+        finally:
+            self.executor.close()
+        self.journal.settle([self._ending(outcome) for outcome in arrived if not outcome.is_lost])
+        history = self.journal.history
         ours = [number for number, owner in history.owners.items() if owner == self._owner]
         self.journal.settle([Released(number, history.trials[number].attempt) for number in ours])
+
+    def _show_end(self, stop_reason: str | None) -> None:
+        self.progress.close(self.journal.history, stop_reason)
 
     def _give_up(self) -> None:
         self.stop_reason = "no trial succeeded"
@@ -125,9 +164,11 @@ class Loop:
             if outcome.is_malformed:
                 raise ResultError(outcome.error)
         first, count = self._failures[0], len(self._failures)
-        trial = self.journal.read().trials[first.number]
+        trial = self.journal.history.trials[first.number]
         failed = "The only trial failed." if count == 1 else f"All {count} trials failed."
         message = f"{failed} Trial {trial.number}, with {trial.params}: {trial.cause}"
+        if first.attempt and self.retry_failed is None:
+            message += "\nThese had failed before. To try other points, set retry_failed=False."
         raise SearchFailedError(message) from first.exception or RuntimeError(trial.error)
 
 
@@ -135,17 +176,6 @@ def _job(history: History, number: int) -> Job:
     trial = history.trials[number]
     seed = trial_seed(history.seed, number)
     return Job(number, trial.attempt, trial.params, seed, tuple(history.goals))
-
-
-def _ending(outcome: Outcome) -> Finished:
-    return ending(
-        outcome.number,
-        outcome.attempt,
-        outcome.result,
-        outcome.error,
-        outcome.duration,
-        outcome.notes,
-    )
 
 
 def _exhausted(history: History) -> str:

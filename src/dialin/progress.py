@@ -78,10 +78,10 @@ class LogLines:
 
 
 class Progress:
-    """The first failure is shown even when the bar is off: it must not go unseen for hours."""
+    """The first failure, a resumed file and an interruption are told even when the bar is off."""
 
-    def __init__(self, rules: StopRules, enabled: bool) -> None:
-        self._rules, self._enabled = rules, enabled
+    def __init__(self, rules: StopRules, enabled: bool, is_resumed: bool) -> None:
+        self._rules, self._enabled, self._is_resumed = rules, enabled, is_resumed
         self._display: Display | None = None
         self._n_found = self._n_run = 0
         self._shown_at = 0.0
@@ -90,9 +90,10 @@ class Progress:
 
     def open(self, history: History) -> None:
         self._n_found = history.n_counted - history.n_running
+        if self._is_resumed:
+            again = f" and {len(history.released):,} to run again" * bool(history.released)
+            _say(f"dialin: resuming, found {counted(self._n_found, 'finished trial')}{again}")
         if self._enabled:
-            if self._n_found:
-                _say(f"dialin: resuming, found {counted(self._n_found, 'finished trial')}")
             self._display = _display_for_here()
             if not isinstance(self._display, LogLines):
                 self._show(history, self._display)
@@ -121,7 +122,7 @@ class Progress:
     def close(self, history: History, stop_reason: str | None) -> None:
         if self._display:
             self._display.close()
-        if self._display or stop_reason == INTERRUPTED:
+        if self._display or self._is_resumed or stop_reason == INTERRUPTED:
             found = f"found {self._n_found:,}, " * bool(self._n_found)
             ran = f"ran {counted(self._n_run, 'trial')} in {shown_time(self._rules.elapsed)}"
             _say(f"dialin: {found}{ran}{_standing(history)}")

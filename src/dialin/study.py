@@ -1,7 +1,8 @@
 """A search and its results."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -12,19 +13,20 @@ import numpy as np
 
 from dialin.analysis.frame import to_frame
 from dialin.analysis.summary import summarise
-from dialin.dispatch import next_starts, random_stream
+from dialin.dispatch import next_starts, random_stream, recoveries
 from dialin.errors import (
     SpaceError,
     SpaceExhaustedError,
     check_count,
+    check_keywords,
     did_you_mean,
     suggests_keywords,
 )
 from dialin.events import Added, Amended, Direction, Enqueued, Event, Finished, Started
-from dialin.executors.inline import Inline
+from dialin.executors import choose_executor
 from dialin.executors.job import Objective, describe_error
 from dialin.history import History
-from dialin.journal import Journal, ending, now
+from dialin.journal import Journal, direction_of, ending, now
 from dialin.loop import Loop
 from dialin.progress import Progress
 from dialin.results import UNNAMED, Result, as_json, printable, read_result
@@ -34,6 +36,7 @@ from dialin.space.labels import Labels, point_key
 from dialin.space.space import Constraint, Space, SpaceSpec
 from dialin.stopping import StopRules
 from dialin.storage.memory import MemoryStorage
+from dialin.storage.sqlite import SqliteStorage
 from dialin.trial import Params, State, Trial
 
 if TYPE_CHECKING:
@@ -49,7 +52,12 @@ class Study:
     `direction` is "minimize" or "maximize", or `{metric: direction}` for an objective that returns
     named metrics. `sampler` is a name or an object from `dialin.samplers`. Only points for which
     `constraint(params)` is true are tried, and each only once unless `allow_repeats` is set.
+
+    `storage` is the path of a file that keeps the study, and resumes it if it is there already.
+    `name` tells the studies in one file apart.
     """
+
+    stop_reason: str | None = None  # why the last `optimize` ended, unless it used up its trials
 
     @suggests_keywords
     def __init__(
@@ -59,17 +67,29 @@ class Study:
         *,
         sampler: str | Sampler = "auto",
         seed: int | None = None,
+        storage: str | os.PathLike[str] | None = None,
+        name: str | None = None,
         constraint: Constraint | None = None,
         allow_repeats: bool = False,
     ) -> None:
         check_count("seed", seed, least=0)
         goals = _goals(direction)
-        self._space = Space(space, constraint)
+        parsed = Space(space, constraint)
         self.sampler = get_sampler(sampler)
-        self.sampler.check(self._space)
-        self.stop_reason: str | None = None
-        self._journal = Journal(MemoryStorage(), self._space, allow_repeats)
+        self.sampler.check(parsed)
+        if storage is not None:
+            parsed.check_storable()
+        log = MemoryStorage() if storage is None else SqliteStorage(storage, name, create=True)
+        self._journal = Journal(log, parsed, allow_repeats)
         self._journal.declare(goals, None if seed is None else int(seed))
+        self._is_resumed = self._history.n_counted > 0
+
+    @classmethod
+    def _without_space(cls, storage: SqliteStorage) -> Self:
+        study = cls.__new__(cls)
+        study._journal = Journal(storage, None)
+        study._journal.read()
+        return study
 
     @suggests_keywords
     def optimize(
@@ -82,6 +102,12 @@ class Study:
         target: float | None = None,
         patience: int | None = None,
         callbacks: Iterable[Callback] = (),
+        retry_failed: bool | None = None,
+        n_jobs: int | None = None,
+        executor: object = None,
+        devices: Sequence[int | str] | None = None,
+        batch_size: int | None = None,
+        trial_timeout: float | None = None,
         progress: bool = True,
     ) -> Self:
         """Run `objective(params)` until a stop rule holds.
@@ -90,8 +116,15 @@ class Study:
         seconds after which no trial starts, `target` a value that is good enough, and `patience`
         the trials to go on for without a new best. With none of them, the total is 100, or the
         whole grid. Each `callback(study, trial)` sees every trial end; a true result stops.
+        `retry_failed` runs failed trials again; by default, only if none has succeeded.
+
+        `n_jobs` trials run at once, in worker processes (-1: one per core) or on `executor`, each
+        with one of `devices` visible. A free worker gets a new point at once, unless `batch_size`
+        asks for whole batches in turn. A trial is killed after `trial_timeout` seconds.
         """
+        self._required_space()
         _check_objective(objective)
+        check_count("batch_size", batch_size)
         callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
         if not all(map(callable, callbacks)):
             raise TypeError(f"callbacks must be functions of (study, trial), not {callbacks!r}.")
@@ -106,11 +139,15 @@ class Study:
         loop = Loop(
             self._journal,
             self.sampler,
-            Inline(),
+            choose_executor(executor, n_jobs, devices, trial_timeout),
             rules,
-            Progress(rules, progress),
+            Progress(rules, progress, self._is_resumed),
             [partial(callback, self) for callback in callbacks],
+            batch_size,
+            trial_timeout,
+            retry_failed,
         )
+        self._is_resumed = False
         try:
             loop.run(objective)
         except BaseException as error:
@@ -127,7 +164,9 @@ class Study:
 
     def ask_batch(self, n: int) -> list[Trial]:
         """`n` trials to run side by side, or as many as the space has left."""
-        check_count("n", n)
+        self._required_space()
+        check_count("n", n or 0)
+        self._journal.write(recoveries)
         numbers: list[int] = []
 
         def decide(history: History) -> list[Started]:
@@ -182,11 +221,11 @@ class Study:
 
     def _completed(self, history: History, params: Mapping[str, Any]) -> Labels:
         rng = random_stream(history.seed, history.n_enqueued, 1)
-        starts = rng.random((1024, self._space.n_columns))
+        starts = rng.random((1024, self._required_space().n_columns))
         if best := history.best:
             point = history.points[best.number]
             starts[0] = np.where(np.isnan(point), starts[0], point)
-        for labels in completions(self._space, params, starts):
+        for labels in completions(self._required_space(), params, starts):
             return labels
         raise SpaceError(f"The point {dict(params)} does not meet the constraint.")
 
@@ -196,8 +235,8 @@ class Study:
         A point outside the space or the constraint is never named best. With `once`, a point that
         already has a trial is not added again, and that trial is returned.
         """
-        labels, result = read_point(self._space, params), self._result(value, "add")
-        key, outside = point_key(labels), not self._space.contains(labels)
+        labels, result = read_point(self._required_space(), params), self._result(value, "add")
+        key, outside = point_key(labels), not self._required_space().contains(labels)
 
         def decide(history: History) -> list[Event]:
             if once and history.visits[key]:
@@ -228,8 +267,8 @@ class Study:
                 raise ValueError(f"Trial {known.number} has no result yet. Use study.tell.")
             labels = None
             if params is not None:
-                labels = read_point(self._space, params, history.labels[known.number])
-            outside = labels is not None and not self._space.contains(labels)
+                labels = read_point(self._required_space(), params, history.labels[known.number])
+            outside = labels is not None and not self._required_space().contains(labels)
             values, metrics, _ = result or (None, None, None)
             return [Amended(known.number, now(), labels, outside, values, metrics)]
 
@@ -238,6 +277,14 @@ class Study:
 
     def _result(self, value: Any, method: str) -> Result:
         return read_result(value, list(self._history.goals), f"study.{method} was given")
+
+    def _required_space(self) -> Space:
+        if self._journal.history.space is None:
+            raise ValueError(
+                "This study was loaded without its space, which is enough only for its results."
+                " To search on, use dialin.load(path, space=...)."
+            )
+        return self._journal.history.space
 
     @property
     def _history(self) -> History:
@@ -250,8 +297,7 @@ class Study:
 
     @property
     def direction(self) -> str | dict[str, Direction]:
-        goals = self._history.goals
-        return goals[UNNAMED] if list(goals) == [UNNAMED] else dict(goals)
+        return direction_of(self._history.goals)
 
     @property
     def trials(self) -> list[Trial]:
@@ -291,6 +337,26 @@ class Study:
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
+
+
+def load(
+    storage: str | os.PathLike[str],
+    name: str | None = None,
+    space: SpaceSpec | None = None,
+    **options: Any,
+) -> Study:
+    """Open a stored study. Without `space` nothing is written, and choices come as their labels.
+
+    With `space` the search can go on, and `options` are the other keywords of `Study`.
+    """
+    log = SqliteStorage(storage, name, create=False)
+    study = Study._without_space(log)
+    if space is not None:
+        return Study(space, study.direction, storage=storage, name=log.name, **options)
+    if options:
+        check_keywords("load", options, ["space", *inspect.signature(Study).parameters])
+        raise TypeError(f"load() needs a space as well if it is given {', '.join(options)}.")
+    return study
 
 
 def _check_objective(objective: Objective) -> None:

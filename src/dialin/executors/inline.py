@@ -21,6 +21,8 @@ class Inline(Executor):
         self._job = job
 
     def poll(self, timeout: float) -> list[Outcome]:
+        if not timeout:  # running the job is the waiting
+            return []
         job, self._job = self._job, None
         return [] if job is None else [run_job(self._objective, job, keep_exception=True)]
 

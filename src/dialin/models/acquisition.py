@@ -1,11 +1,15 @@
 """How much a point is worth trying, from a model's mean and deviation there. Higher is better."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import scipy
 
 from dialin.arrays import Floats
+
+_WIDTH = 3.0  # of the confidence bound, in standard deviations
+_MARGIN = 0.05  # in standard deviations of the warped losses
 
 
 def log_expected_improvement(mean: Floats, deviation: Floats, best: float) -> Floats:
@@ -20,5 +24,15 @@ def log_expected_improvement(mean: Floats, deviation: Floats, best: float) -> Fl
     return np.asarray(log_h + np.log(deviation))
 
 
-def confidence_bound(mean: Floats, deviation: Floats, width: float) -> Floats:
-    return width * deviation - mean
+def log_chance_of_improvement(mean: Floats, deviation: Floats, best: float) -> Floats:
+    """Of beating `best` by a small margin. Without one, the least step always looks best."""
+    return np.asarray(scipy.special.log_ndtr((best - _MARGIN - mean) / deviation))
+
+
+# Each takes the mean, the deviation and the best loss so far.
+BY_NAME: dict[str, Callable[[Floats, Floats, float], Floats]] = {
+    "ei": log_expected_improvement,
+    "ucb": lambda mean, deviation, best: _WIDTH * deviation - mean,
+    "pi": log_chance_of_improvement,
+    "mean": lambda mean, deviation, best: -mean,
+}

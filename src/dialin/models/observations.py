@@ -51,7 +51,7 @@ class Observations:
         centre = self.points[self.scored[self.losses[self.scored].argmin()]]
         gaps = np.fmin(np.abs(self.points[numbers] - centre), 0.5)
         # Multiples of the golden ratio pick evenly, and nearly the same trials each time.
-        spread = numbers * 0.6180339887498949 % 1
+        spread = numbers.astype(np.float64) * 0.6180339887498949 % 1
         kept = np.zeros(len(numbers), dtype=bool)
         kept[-size // 4 :] = True
         kept[least(losses, size // 8)] = True

@@ -22,7 +22,7 @@ def ranked_candidates(
     """
     space, rng = picker.space, picker.rng
     dimensions = int(space.is_free.sum())
-    size, n_rounds = min(24 + 8 * dimensions, 96), min(1 + 2 * dimensions // 3, 8)
+    size, n_rounds = min(24 + 8 * dimensions, 96), min(1 + 3 * dimensions // 4, 10)
     mutations = Mutations(space, (2 + n_rounds) * size, rng)
     batch = [space.sample(2 * size, rng)]
     if len(parents):

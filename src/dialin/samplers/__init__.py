@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dialin.errors import did_you_mean
+from dialin.errors import check_option
 from dialin.samplers.base import Proposal, Sampler
 from dialin.samplers.gp import GP
 from dialin.samplers.grid import Grid
@@ -27,6 +27,5 @@ def get_sampler(sampler: str | Sampler) -> Sampler:
         raise TypeError(
             f"sampler must be a name or an object such as dialin.samplers.GP(), not {sampler!r}."
         )
-    if sampler.lower() not in BY_NAME:
-        raise ValueError(f"There is no sampler {sampler!r}. {did_you_mean(sampler, BY_NAME)}")
+    check_option("sampler", sampler.lower(), BY_NAME)
     return BY_NAME[sampler.lower()]()

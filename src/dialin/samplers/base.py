@@ -46,6 +46,7 @@ class Request:
         self.picker = Picker(space, history.visits, history.feasible_points, rng, max_visits)
         self.memory = dict(history.memory)
         self.proposals: list[Proposal] = []
+        self.planned: list[Floats] = []  # candidates set aside for each of the next points
         self._hints: dict[str, Any] = {}
 
     @property

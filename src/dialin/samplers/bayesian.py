@@ -8,8 +8,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from dialin.arrays import Floats
+from dialin.errors import check_option, suggests_keywords
 from dialin.models import gp
-from dialin.models.acquisition import confidence_bound, log_expected_improvement
+from dialin.models.acquisition import BY_NAME as ACQUISITIONS
+from dialin.models.clusters import promising_clusters
 from dialin.models.features import Features
 from dialin.models.observations import Observations
 from dialin.models.risk import Risk
@@ -24,7 +26,7 @@ Score = Callable[[Floats], Floats]
 
 _N_PARENTS = 5
 _MAX_PENDING = 128
-_WIDTH = 3.0
+_N_CLUSTERED = 2000
 _FENCE_SLOPE = 1e3  # steep enough to outweigh any acquisition
 _N_CAREFUL, _CHANCE = 20, 0.15
 _WORTHWHILE = 0.1  # of the warp's offset
@@ -57,12 +59,25 @@ class Training:
 class Bayesian(StepwiseSampler):
     """Starts with a few Sobol points, then takes the point that an acquisition rates highest.
 
-    It keeps to one acquisition while that improves the best loss, and otherwise moves on in a
-    cycle of expected improvement and a confidence bound.
+    `acquisition` is "ei" (expected improvement), "ucb" (confidence bound), "pi" (probability of
+    improvement) or "mean". "auto" keeps to "ei" or "ucb" while that improves the best loss, and
+    otherwise changes.
+
+    `batch` says how trials that run side by side are kept apart. "auto" treats running points as
+    measured, which shrinks the variance there. "bucb" does so with the confidence bound alone
+    (Desautels, Krause and Burdick, 2014). "kmeans" takes the best of each cluster of good points.
     """
 
     n_initial = 4
     max_points = 192  # bounds the cost of a proposal, however long the history
+
+    @suggests_keywords
+    def __init__(self, acquisition: str = "auto", batch: str = "auto") -> None:
+        check_option("acquisition", acquisition, ["auto", *ACQUISITIONS])
+        check_option("batch strategy", batch, ["auto", "bucb", "kmeans"])
+        if batch == "bucb" and acquisition not in ("auto", "ucb"):
+            raise ValueError(f'batch="bucb" uses the confidence bound, not {acquisition!r}.')
+        self.acquisition, self.batch = "ucb" if batch == "bucb" else acquisition, batch
 
     @abstractmethod
     def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:
@@ -72,31 +87,48 @@ class Bayesian(StepwiseSampler):
         """
 
     def choose(self, request: Request) -> Pick | None:
-        seen = Observations.of(request.history)
-        is_ready = request.number >= self.n_initial and len(seen.scored) >= 3
-        if not (is_ready and request.space.is_free.any()) or (seen.is_flat and not len(seen.bad)):
-            return next_sobol(request, centre_first=True)
-        with single_threaded():
-            score = _fenced(self._score(request, seen), request, seen)
-            parents = seen.points[seen.best(_N_PARENTS)]
-            candidates, _ = ranked_candidates(score, request.picker, parents)
-        return request.picker.take(candidates) or request.picker.take_any()
+        if not request.planned:
+            seen = Observations.of(request.history)
+            is_ready = request.number >= self.n_initial and len(seen.scored) >= 3
+            has_contrast = len(seen.bad) or not seen.is_flat
+            if not (is_ready and has_contrast and request.space.is_free.any()):
+                return next_sobol(request, centre_first=True)
+            with single_threaded():
+                request.planned = self._plan(request, seen)
+        return request.picker.take(request.planned.pop(0)) or request.picker.take_any()
 
-    def _score(self, request: Request, seen: Observations) -> Score:
+    def _plan(self, request: Request, seen: Observations) -> list[Floats]:
+        """Ranked candidates for the next point, or for each of the next several."""
+        pending = request.pending_points()[-_MAX_PENDING:]
+        n_left = request.n - len(request.proposals)
+        is_clustered = self.batch == "kmeans" and len(pending) + n_left > 1
+        score = self._score(request, seen, pending[:0] if is_clustered else pending)
+        score = _fenced(score, request, seen)
+        ranked, _ = ranked_candidates(score, request.picker, seen.points[seen.best(_N_PARENTS)])
+        if not is_clustered:
+            return [ranked]
+        # The search's candidates crowd around one peak. Random ones show the others.
+        spread = np.concatenate([ranked[:1], request.space.sample(_N_CLUSTERED, request.rng)])
+        spread = spread[np.argsort(-score(spread))]
+        features = Features(request.space, spread)
+        clusters = promising_clusters(features(spread), features(pending), n_left, request.rng)
+        return [np.concatenate([spread[rows], ranked]) for rows in clusters] or [ranked]
+
+    def _score(self, request: Request, seen: Observations, pending: Floats) -> Score:
         if seen.is_flat:
             return lambda points: request.rng.random(len(points))
         numbers = seen.thinned(seen.scored, self.max_points)
         points, warp = seen.points[numbers], Warp.fit(seen.losses[numbers])
-        pending = request.pending_points()[-_MAX_PENDING:]
-        features = Features(request.space, np.concatenate([points, pending]))
-        training = Training(features, points, warp(seen.losses[numbers]), pending, len(seen.scored))
-        move = _next_move(request, seen, warp)
+        known = np.concatenate([points, pending])
+        y = warp(seen.losses[numbers])
+        training = Training(Features(request.space, known), points, y, pending, len(seen.scored))
+        is_auto = self.acquisition == "auto"
+        move = _next_move(request, seen, warp) if is_auto else Move(self.acquisition, True)
         model = self.surrogate(request, training, move.is_hopeful)
-        if move.acquisition == "ucb":
-            return lambda points: confidence_bound(*model.predict(points), _WIDTH)
         # The best that the model believes in, not the luckiest draw.
-        best = float(model.predict(np.concatenate([points, pending]))[0].min())
-        return lambda points: log_expected_improvement(*model.predict(points), best)
+        best = float(model.predict(known)[0].min())
+        acquisition = ACQUISITIONS[move.acquisition]
+        return lambda points: acquisition(*model.predict(points), best)
 
 
 def _next_move(request: Request, seen: Observations, warp: Warp) -> Move:

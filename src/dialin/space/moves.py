@@ -22,7 +22,7 @@ class Mutations:
         space: Space,
         n: int,
         rng: np.random.Generator,
-        steps: tuple[float, float] = (0.02, 0.3),
+        steps: tuple[float, float] = (0.02, 0.4),
     ) -> None:
         self._space, self._used = space, 0
         self._fresh, self._order = rng.random((2, n, space.n_columns))

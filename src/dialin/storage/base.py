@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 from dialin.events import Event
@@ -12,3 +13,6 @@ class Storage(Protocol):
 
     def append(self, events: Sequence[Event], expected: int) -> bool:
         """Add all the events or none. False if the log is no longer `expected` events long."""
+
+    def driven_by(self, owner: str) -> AbstractContextManager[None]:
+        """Mark the log as in use by a search on this host, or raise if another host has it."""

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from dialin.events import Event
 
@@ -17,3 +18,6 @@ class MemoryStorage:
             return False
         self._events.extend(events)
         return True
+
+    def driven_by(self, owner: str) -> AbstractContextManager[None]:
+        return nullcontext()
