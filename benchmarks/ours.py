@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import dialin
-from benchmarks.task import Loss, Param
+from benchmarks.task import Loss, Param, Search
 
 
 def _dimension(p: Param) -> Any:
@@ -18,14 +18,26 @@ def _dimension(p: Param) -> Any:
     return dialin.When({p.parent: list(p.parent_values)}, dimension) if p.parent else dimension
 
 
-def minimize(sampler: Any, space: list[Param], loss: Loss, n_trials: int, seed: int) -> None:
+def minimize(
+    sampler: Any, space: list[Param], loss: Loss, n_trials: int, seed: int, **options: Any
+) -> None:
     """Bind a sampler's name, or a sampler object, to make an optimiser."""
     dimensions = {p.name: _dimension(p) for p in space}
-    dialin.minimize(loss, dimensions, n_trials=n_trials, seed=seed, sampler=sampler, progress=False)
+    dialin.minimize(
+        loss, dimensions, n_trials=n_trials, seed=seed, sampler=sampler, progress=False, **options
+    )
 
 
 default = partial(minimize, "auto")
-gp = partial(minimize, "gp")
-grid = partial(minimize, "grid")
-random = partial(minimize, "random")
-sobol = partial(minimize, "sobol")
+
+
+def __getattr__(name: str) -> Search:
+    """Each sampler under its own name, as in `benchmarks.ours:tpe`."""
+    if name not in dialin.samplers.BY_NAME:
+        raise AttributeError(name)
+    return partial(minimize, name)
+
+
+bucb_in_eights = partial(minimize, dialin.samplers.GP(batch="bucb"), batch_size=8)
+kmeans_in_eights = partial(minimize, dialin.samplers.GP(batch="kmeans"), batch_size=8)
+default_in_eights = partial(minimize, "auto", batch_size=8)

@@ -10,6 +10,7 @@ from dialin.errors import (
     SpaceExhaustedError,
     StorageError,
 )
+from dialin.results import WithGradient
 from dialin.space.specs import Choice, Float, Int, When
 from dialin.study import Study, load
 from dialin.trial import State, Trial
@@ -29,6 +30,7 @@ __all__ = [
     "Study",
     "Trial",
     "When",
+    "WithGradient",
     "current_trial",
     "executors",
     "load",

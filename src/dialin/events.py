@@ -66,6 +66,7 @@ class Finished(_Event, frozen=True):
     error: str | None = None
     duration: float | None = None
     notes: dict[str, Any] | None = None
+    gradient: dict[str, float] | None = None
 
 
 class Released(_Event, frozen=True):

@@ -47,6 +47,7 @@ class History:
         self.asked: set[int] = set()  # trials last handed out by `ask`, not run by a loop
         self.times_lost: Counter[int] = Counter()
         self.hints: dict[int, dict[str, Any]] = {}
+        self.gradients: dict[int, dict[str, float]] = {}  # of the value, not the loss
         self.memory: dict[str, Any] = {}  # the latest of each hint
         self.n_added = self.n_failed = self.n_enqueued = 0
         self.ended: list[int] = []  # trial numbers, in the order their results came
@@ -140,6 +141,8 @@ class History:
             self.times_lost.pop(number, None)
             self.n_failed += event.state is State.FAILED
             self.ended.append(number)
+            if event.gradient is not None:
+                self.gradients[number] = event.gradient
 
     def _amend(self, event: Amended) -> None:
         number, trial = event.number, self.trials[event.number]
@@ -155,6 +158,7 @@ class History:
                 trial, state=State.COMPLETE, values=event.values, _metrics=event.metrics, error=None
             )
         self.trials[number] = trial
+        self.gradients.pop(number, None)
         self._corrected.append(number)
         self._best, self._n_ranked = None, 0
 

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from dialin.errors import StorageError
 from dialin.events import Created, Direction, Event, Finished, Released, Reseeded, Scoped
 from dialin.history import History
@@ -137,13 +139,15 @@ def ending(
     notes: dict[str, Any] | None = None,
 ) -> Finished:
     """The final event for a result or an error. A result of NaN is a failure."""
-    metrics = result.metrics if result else None
-    if result is not None and not result.is_nan:
-        return Finished(
-            number, attempt, State.COMPLETE, result.values, metrics, None, duration, notes
-        )
-    error = "The result was NaN" if result else error
-    return Finished(number, attempt, State.FAILED, (), metrics, error, duration, notes)
+    failure = Finished(number, attempt, State.FAILED, error=error, duration=duration, notes=notes)
+    if result is None:
+        return failure
+    if result.is_nan:
+        return replace(failure, error="The result was NaN", metrics=result.metrics)
+    values, metrics, _, gradient = result
+    return Finished(
+        number, attempt, State.COMPLETE, values, metrics, None, duration, notes, gradient
+    )
 
 
 def now() -> float:

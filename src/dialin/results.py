@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,12 +14,24 @@ from dialin.errors import ResultError, did_you_mean
 UNNAMED = "value"  # the metric of a study whose direction names none
 
 
+@dataclass(frozen=True)
+class WithGradient:
+    """What an objective returns for the gradient sampler. Other samplers read it as its value.
+
+    `gradient` has the slope of the value by each parameter, in the parameter's own units.
+    """
+
+    value: Any
+    gradient: Mapping[str, Any]
+
+
 class Result(NamedTuple):
     """`extras` holds the entries of a mapping that are not numbers."""
 
     values: tuple[float, ...]
     metrics: dict[str, float] | None = None
     extras: dict[str, Any] | None = None
+    gradient: dict[str, float] | None = None
 
     @property
     def is_nan(self) -> bool:
@@ -27,6 +40,9 @@ class Result(NamedTuple):
 
 def read_result(returned: Any, goals: Sequence[str], source: str) -> Result:
     """`source` begins the error message, as in "The objective returned"."""
+    if isinstance(returned, WithGradient):
+        result = read_result(returned.value, goals, source)
+        return result._replace(gradient=_slopes(returned.gradient, source))
     if not isinstance(returned, Mapping):
         number = _as_number(returned)
         if number is not None:
@@ -52,6 +68,17 @@ def read_result(returned: Any, goals: Sequence[str], source: str) -> Result:
             raise ResultError(f"{source} {_shown(returned)}, but {wanted}")
     extras = {str(name): value for name, value in returned.items() if str(name) not in metrics}
     return Result(tuple(metrics[goal] for goal in goals), metrics, extras)
+
+
+def _slopes(gradient: Any, source: str) -> dict[str, float]:
+    pairs = gradient.items() if isinstance(gradient, Mapping) else [(None, None)]
+    slopes = {str(name): slope for name, given in pairs if (slope := _as_number(given)) is not None}
+    if len(slopes) < len(pairs):
+        raise ResultError(
+            f"{source} a gradient that is {_shown(gradient)}, but a dict with one number for each"
+            " parameter is wanted."
+        )
+    return slopes
 
 
 def as_json(notes: Mapping[Any, Any]) -> dict[str, Any]:

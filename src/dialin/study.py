@@ -205,27 +205,31 @@ class Study:
         (event,) = self._journal.write(decide)
         return self._history.trials[event.number]
 
-    def enqueue(self, params: Mapping[str, Any], *, once: bool = False) -> None:
+    def enqueue(
+        self, params: Mapping[str, Any], *, once: bool = False, outside: bool = False
+    ) -> None:
         """Try this point next. Params left out come from the best trial, or else at random.
 
-        With `once`, do nothing if such a point was tried or enqueued before.
+        With `once`, do nothing if such a point was tried or enqueued before. With `outside`,
+        its numbers may lie beyond the bounds: it then runs, but is never named best.
         """
 
         def decide(history: History) -> list[Enqueued]:
-            labels = self._completed(history, params)
+            labels = self._completed(history, params, outside)
             earlier = chain(history.labels, (entry.params for entry in history.queue.values()))
             given = {name: labels[name] for name in params if name in labels}
-            return [] if once and _any_has(earlier, given) else [Enqueued(labels)]
+            is_outside = outside and not self._required_space().contains(labels)
+            return [] if once and _any_has(earlier, given) else [Enqueued(labels, is_outside)]
 
         self._journal.write(decide)
 
-    def _completed(self, history: History, params: Mapping[str, Any]) -> Labels:
+    def _completed(self, history: History, params: Mapping[str, Any], outside: bool) -> Labels:
         rng = random_stream(history.seed, history.n_enqueued, 1)
         starts = rng.random((1024, self._required_space().n_columns))
         if best := history.best:
             point = history.points[best.number]
             starts[0] = np.where(np.isnan(point), starts[0], point)
-        for labels in completions(self._required_space(), params, starts):
+        for labels in completions(self._required_space(), params, starts, outside):
             return labels
         raise SpaceError(f"The point {dict(params)} does not meet the constraint.")
 
@@ -269,7 +273,7 @@ class Study:
             if params is not None:
                 labels = read_point(self._required_space(), params, history.labels[known.number])
             outside = labels is not None and not self._required_space().contains(labels)
-            values, metrics, _ = result or (None, None, None)
+            values, metrics = result[:2] if result else (None, None)
             return [Amended(known.number, now(), labels, outside, values, metrics)]
 
         (event,) = self._journal.write(decide)

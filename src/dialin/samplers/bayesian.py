@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from dialin.arrays import Floats
-from dialin.errors import check_option, suggests_keywords
+from dialin.errors import check_count, check_option, suggests_keywords
 from dialin.models import gp
 from dialin.models.acquisition import BY_NAME as ACQUISITIONS
 from dialin.models.clusters import promising_clusters
@@ -57,7 +57,7 @@ class Training:
 
 
 class Bayesian(StepwiseSampler):
-    """Starts with a few Sobol points, then takes the point that an acquisition rates highest.
+    """Starts with `n_initial` Sobol points, then takes the point that an acquisition rates highest.
 
     `acquisition` is "ei" (expected improvement), "ucb" (confidence bound), "pi" (probability of
     improvement) or "mean". "auto" keeps to "ei" or "ucb" while that improves the best loss, and
@@ -68,16 +68,17 @@ class Bayesian(StepwiseSampler):
     (Desautels, Krause and Burdick, 2014). "kmeans" takes the best of each cluster of good points.
     """
 
-    n_initial = 4
     max_points = 192  # bounds the cost of a proposal, however long the history
 
     @suggests_keywords
-    def __init__(self, acquisition: str = "auto", batch: str = "auto") -> None:
+    def __init__(self, acquisition: str = "auto", batch: str = "auto", n_initial: int = 4) -> None:
+        check_count("n_initial", n_initial, least=0)
         check_option("acquisition", acquisition, ["auto", *ACQUISITIONS])
         check_option("batch strategy", batch, ["auto", "bucb", "kmeans"])
         if batch == "bucb" and acquisition not in ("auto", "ucb"):
             raise ValueError(f'batch="bucb" uses the confidence bound, not {acquisition!r}.')
         self.acquisition, self.batch = "ucb" if batch == "bucb" else acquisition, batch
+        self.n_initial = n_initial
 
     @abstractmethod
     def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:

@@ -72,7 +72,7 @@ def parse_bounds(spec: Float | Int) -> Interval | Steps:
         if low % 1 or high % 1 or step % 1:
             raise SpaceError(f"{spec!r} needs whole numbers. Use dialin.Float for fractions")
         return Steps(int(low), int(step), (int(high) - int(low)) // int(step) + 1, spec.log)
-    if step is None and low < high:
+    if step is None and (math.log(low) < math.log(high) if spec.log else low < high):
         return Interval(low, high, spec.log)
     step = float(step or abs(low) or 1)
     return Steps(float(low), step, math.floor((high - low) / step + 1e-9) + 1, spec.log)
