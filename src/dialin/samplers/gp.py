@@ -1,15 +1,52 @@
+from typing import Any
+
 import numpy as np
 
+from dialin.errors import suggests_keywords
 from dialin.models import gp
+from dialin.models.custom import FittedCopy, check_regressor
+from dialin.models.features import Features
+from dialin.models.spacing import Spaced
 from dialin.samplers.base import Request
 from dialin.samplers.bayesian import Bayesian, Surrogate, Training, remembered_fit
+from dialin.space.space import Space
 
 
 class GP(Bayesian):
-    """Bayesian optimisation with a Gaussian process: the default."""
+    """Bayesian optimisation with a Gaussian process: the default.
+
+    `surrogate` replaces the process with any model that has `fit(X, y)` and
+    `predict(X, return_std=True)`. A copy is fitted for each trial. `X` has a column in [0, 1] for
+    each number and an indicator for each choice tried so far; `y` is the loss, warped and
+    standardised. `Bayesian` explains the other options.
+    """
+
+    @suggests_keywords
+    def __init__(
+        self,
+        acquisition: str = "auto",
+        batch: str = "auto",
+        n_initial: int = 4,
+        surrogate: Any = None,
+    ) -> None:
+        super().__init__(acquisition, batch, n_initial)
+        if surrogate is not None:
+            check_regressor(surrogate)
+        self.regressor = surrogate
+
+    def check(self, space: Space) -> None:
+        if self.regressor is not None and space.is_free.any():
+            # A signature does not tell: a pipeline takes any keyword, whatever its last step does.
+            rng = np.random.default_rng(0)
+            points = space.sample(max(self.n_initial, 4), rng)
+            x = Features(space, points)(points)
+            FittedCopy(self.regressor, x, np.linspace(-1, 1, len(x)), rng).predict(x)
 
     def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:
         features, points, y = training.features, training.points, training.y
+        if self.regressor is not None:
+            model = FittedCopy(self.regressor, features(points), y, request.rng)
+            return Spaced(model.predict, features, points, training.pending)
         prior = gp.Prior.over(features, length=(0.3, 0.75), variance=(2, 1), noise=(0.007, 1.5))
         earlier = remembered_fit(request, "gp")
         if fit := gp.refit(earlier, training.n_results, features, points, y, prior):

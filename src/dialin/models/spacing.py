@@ -1,0 +1,44 @@
+"""Keeping running trials apart, for models that cannot condition on a point without its result."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dialin.arrays import Floats
+from dialin.models.features import Features
+
+Predict = Callable[[Floats], tuple[Floats, Floats]]
+
+_LEAST_DEVIATION = 1e-6  # acquisitions divide by it
+_RADII = (0.03, 0.25)
+
+
+class Spaced:
+    """A model of features, made less hopeful and less unsure around each pending point.
+
+    This is local penalisation (González and others, 2016). A pending point's reach is its distance
+    from the nearest result, so batches are wide while exploring and tight while refining.
+    """
+
+    def __init__(
+        self, predict: Predict, features: Features, points: Floats, pending: Floats
+    ) -> None:
+        self._predict, self._features, self._pending = predict, features, features(pending)
+        gaps = _squared_distances(self._pending, features(points)).min(axis=1)
+        self._squared_radii = gaps.clip(*np.square(_RADII) * features.n_groups)
+
+    def predict(self, points: Floats) -> tuple[Floats, Floats]:
+        x = self._features(points)
+        mean, deviation = self._predict(x)
+        if len(self._pending):
+            scaled = _squared_distances(x, self._pending) / self._squared_radii
+            freedom = np.prod(-np.expm1(-scaled), axis=1)
+            # Warped losses are standardised: at a pending point, expect no better than average.
+            mean, deviation = np.maximum(mean, freedom * mean), freedom * deviation
+        return mean, np.maximum(deviation, _LEAST_DEVIATION)
+
+
+def _squared_distances(rows: Floats, others: Floats) -> Floats:
+    from scipy.spatial.distance import cdist
+
+    return np.asarray(cdist(rows, others, "sqeuclidean"))
