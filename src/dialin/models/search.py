@@ -9,11 +9,13 @@ from dialin.arrays import Floats
 from dialin.space.moves import Mutations, walk
 from dialin.space.picker import Picker
 
+Score = Callable[[Floats], Floats]
+
 _N_LEADERS = 4
 
 
 def ranked_candidates(
-    score: Callable[[Floats], Floats], picker: Picker, parents: Floats
+    score: Score, picker: Picker, parents: Floats, max_rounds: int = 10
 ) -> tuple[Floats, Floats]:
     """Candidates and their scores, best first.
 
@@ -22,7 +24,7 @@ def ranked_candidates(
     """
     space, rng = picker.space, picker.rng
     dimensions = int(space.is_free.sum())
-    size, n_rounds = min(24 + 8 * dimensions, 96), min(1 + 3 * dimensions // 4, 10)
+    size, n_rounds = min(24 + 8 * dimensions, 96), min(1 + 3 * dimensions // 4, max_rounds)
     mutations = Mutations(space, (2 + n_rounds) * size, rng)
     batch = [space.sample(2 * size, rng)]
     if len(parents):

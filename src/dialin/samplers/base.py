@@ -26,6 +26,7 @@ class Sampler(ABC):
     """A function of the history: it keeps no state of its own between calls."""
 
     is_finite = False  # whether it ends by itself, so that a search needs no other stop rule
+    takes_several_goals = False
 
     def check(self, space: Space) -> None:  # noqa: B027
         """Raise, before any trial runs, if this sampler cannot search the space."""

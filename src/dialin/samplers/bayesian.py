@@ -1,7 +1,6 @@
 """Bayesian optimisation with any surrogate: what to learn from, what to seek, and where."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -9,26 +8,21 @@ import numpy as np
 
 from dialin.arrays import Floats
 from dialin.errors import check_count, check_option, suggests_keywords
-from dialin.models import gp
 from dialin.models.acquisition import BY_NAME as ACQUISITIONS
 from dialin.models.clusters import promising_clusters
 from dialin.models.features import Features
 from dialin.models.observations import Observations
-from dialin.models.risk import Risk
-from dialin.models.search import ranked_candidates
+from dialin.models.search import Score, ranked_candidates
 from dialin.models.threads import single_threaded
 from dialin.models.warp import Warp
 from dialin.samplers.base import Request, StepwiseSampler
+from dialin.samplers.fence import fenced
 from dialin.samplers.sobol import next_sobol
 from dialin.space.picker import Pick
-
-Score = Callable[[Floats], Floats]
 
 _N_PARENTS = 5
 _MAX_PENDING = 128
 _N_CLUSTERED = 2000
-_FENCE_SLOPE = 1e3  # steep enough to outweigh any acquisition
-_N_CAREFUL, _CHANCE = 20, 0.15
 _WORTHWHILE = 0.1  # of the warp's offset
 
 
@@ -69,6 +63,7 @@ class Bayesian(StepwiseSampler):
     """
 
     max_points = 192  # bounds the cost of a proposal, however long the history
+    max_rounds = 10  # of the search for the acquisition's peak
 
     @suggests_keywords
     def __init__(self, acquisition: str = "auto", batch: str = "auto", n_initial: int = 4) -> None:
@@ -104,8 +99,9 @@ class Bayesian(StepwiseSampler):
         n_left = request.n - len(request.proposals)
         is_clustered = self.batch == "kmeans" and len(pending) + n_left > 1
         score = self._score(request, seen, pending[:0] if is_clustered else pending)
-        score = _fenced(score, request, seen)
-        ranked, _ = ranked_candidates(score, request.picker, seen.points[seen.best(_N_PARENTS)])
+        score = fenced(score, request, seen)
+        parents = seen.points[seen.best(_N_PARENTS)]
+        ranked, _ = ranked_candidates(score, request.picker, parents, self.max_rounds)
         if not is_clustered:
             return [ranked]
         # The search's candidates crowd around one peak. Random ones show the others.
@@ -142,24 +138,3 @@ def _next_move(request: Request, seen: Observations, warp: Warp) -> Move:
     turn = 0 if turn is None else (turn + (not has_paid)) % len(_CYCLE)
     request.remember(turn=turn)
     return _CYCLE[turn]
-
-
-def _fenced(score: Score, request: Request, seen: Observations) -> Score:
-    if not len(seen.bad):
-        return score
-    risk = Risk(request.space, seen, remembered_fit(request, "risk"))
-    if risk.fit:
-        request.remember(risk=list(risk.fit))
-    # A fence that is never crossed can never be proved wrong. If trials fail even well inside it,
-    # chance is at work and may have built it, so cross it at times.
-    careful = request.memory.get("careful", [])
-    n_failed = int(np.isin(careful, seen.bad).sum())
-    is_doubted = n_failed >= 2 + _CHANCE * len(careful) and request.rng.random() < 0.5
-    is_tight = risk.is_predictable and not is_doubted
-    if is_tight and risk.n_recent_failures >= 2:
-        request.remember(careful=[*careful[1 - _N_CAREFUL :], request.number])
-    return lambda points: score(points) - _FENCE_SLOPE * risk.excess(points, is_tight)
-
-
-def remembered_fit(request: Request, name: str) -> gp.Fit | None:
-    return gp.Fit(*request.memory[name]) if name in request.memory else None
