@@ -4,16 +4,42 @@ from collections.abc import Callable
 
 from dialin.errors import check_option
 from dialin.samplers.base import Proposal, Sampler
+from dialin.samplers.cmaes import CMAES
+from dialin.samplers.forest import Forest
+from dialin.samplers.gbrt import GBRT
 from dialin.samplers.gp import GP
+from dialin.samplers.gradient import Gradient
 from dialin.samplers.grid import Grid
+from dialin.samplers.nsga2 import NSGA2
 from dialin.samplers.random import Random
 from dialin.samplers.sobol import Sobol
+from dialin.samplers.tpe import TPE
 
-__all__ = ["GP", "Grid", "Proposal", "Random", "Sampler", "Sobol", "get_sampler"]
+__all__ = [
+    "CMAES",
+    "GBRT",
+    "GP",
+    "NSGA2",
+    "TPE",
+    "Forest",
+    "Gradient",
+    "Grid",
+    "Proposal",
+    "Random",
+    "Sampler",
+    "Sobol",
+    "get_sampler",
+]
 
 BY_NAME: dict[str, Callable[[], Sampler]] = {
     "auto": GP,
     "gp": GP,
+    "tpe": TPE,
+    "forest": Forest,
+    "gbrt": GBRT,
+    "cmaes": CMAES,
+    "nsga2": NSGA2,
+    "gradient": Gradient,
     "random": Random,
     "sobol": Sobol,
     "grid": Grid,
