@@ -1,0 +1,35 @@
+from dialin.errors import check_count, check_option, suggests_keywords
+from dialin.models.spacing import Spaced
+from dialin.models.trees import BaggedTrees
+from dialin.samplers.base import Request
+from dialin.samplers.bayesian import Bayesian, Surrogate, Training
+
+
+class Forest(Bayesian):
+    """Bayesian optimisation with a forest of `n_trees` trees.
+
+    `trees` is "extra" (extremely randomised trees) or "random" (a random forest). `Bayesian`
+    explains the other options.
+    """
+
+    max_rounds = 2  # each round asks every tree, and a flat leaf has no peak to refine
+
+    @suggests_keywords
+    def __init__(
+        self,
+        acquisition: str = "ei",
+        batch: str = "auto",
+        n_initial: int = 10,
+        trees: str = "extra",
+        n_trees: int = 16,
+    ) -> None:
+        super().__init__(acquisition, batch, n_initial)
+        check_option("kind of trees", trees, ["extra", "random"])
+        check_count("n_trees", n_trees, least=2)
+        self.trees, self.n_trees = trees, n_trees
+
+    def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:
+        features, points = training.features, training.points
+        is_extra = self.trees == "extra"
+        model = BaggedTrees(features(points), training.y, self.n_trees, is_extra, request.rng)
+        return Spaced(model.predict, features, points, training.pending)

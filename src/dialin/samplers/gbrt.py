@@ -1,0 +1,27 @@
+from dialin.errors import check_count, suggests_keywords
+from dialin.models.spacing import Spaced
+from dialin.models.trees import BoostedQuantiles
+from dialin.samplers.base import Request
+from dialin.samplers.bayesian import Bayesian, Surrogate, Training
+
+
+class GBRT(Bayesian):
+    """Bayesian optimisation with gradient-boosted trees: `n_trees` for each of three quantiles.
+
+    `Bayesian` explains the other options.
+    """
+
+    max_rounds = 2  # each round asks every tree, and a flat leaf has no peak to refine
+
+    @suggests_keywords
+    def __init__(
+        self, acquisition: str = "ei", batch: str = "auto", n_initial: int = 10, n_trees: int = 8
+    ) -> None:
+        super().__init__(acquisition, batch, n_initial)
+        check_count("n_trees", n_trees)
+        self.n_trees = n_trees
+
+    def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:
+        features, points = training.features, training.points
+        model = BoostedQuantiles(features(points), training.y, self.n_trees, request.rng)
+        return Spaced(model.predict, features, points, training.pending)
