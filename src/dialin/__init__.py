@@ -1,6 +1,9 @@
 """Dialin finds good settings for something expensive to try, in the fewest trials."""
 
-from dialin import executors, samplers
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dialin import executors, pruners, samplers
 from dialin.api import maximize, minimize
 from dialin.context import current_trial
 from dialin.errors import (
@@ -36,5 +39,25 @@ __all__ = [
     "load",
     "maximize",
     "minimize",
+    "pruners",
     "samplers",
 ]
+
+# These need heavy libraries, so they load on first use.
+_LAZY = {
+    "MetaTuner": "dialin.tuner",
+    "SearchCV": "dialin.sklearn",
+    "Tuner": "dialin.tuner",
+    "compare": "dialin.sklearn",
+    "scheduler": "dialin.tuner",
+}
+_LAZY_MODULES = ("hypergradients", "integrations", "plots")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in _LAZY_MODULES:
+            return import_module(f"dialin.{name}")
+        if name in _LAZY:
+            return getattr(import_module(_LAZY[name]), name)
+        raise AttributeError(f"module 'dialin' has no attribute {name!r}")

@@ -43,7 +43,6 @@ def next_starts(
         return _again(history, numbers, owner)
     if n_new <= 0:
         return []
-    assert history.space is not None
     proposals = sampler.propose(history.space, history, n_new, random_stream(history.seed, first))
     return [
         Started(number, proposal.labels, now(), owner=owner, hints=proposal.hints or None)
@@ -83,7 +82,6 @@ def after_loss(history: History, number: int, cause: str, limit: int) -> Release
 
 def runnable_queue(history: History) -> Iterator[int]:
     """Entries from before a change of space wait until they fit again."""
-    assert history.space is not None
     for position, entry in history.queue.items():
         if entry.outside or history.space.contains(entry.params):
             yield position

@@ -1,12 +1,11 @@
 """The events whose append-only log is a study's only state. Params in them are labels."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
+from dialin.goals import Goals, Limits
 from dialin.trial import State
-
-Direction = Literal["minimize", "maximize"]
 
 
 class _Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="event", tag=str.lower):
@@ -16,7 +15,7 @@ class _Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="event
 class Created(_Event, frozen=True):
     """Always first. `goals` has the direction of each metric to optimise."""
 
-    goals: dict[str, Direction]
+    goals: Goals
     seed: int
 
 
@@ -27,11 +26,19 @@ class Reseeded(_Event, frozen=True):
 
 
 class Scoped(_Event, frozen=True):
-    """The space from here on, as text, and the earlier trials that lie outside it."""
+    """The space and the limits from here on, and the earlier trials that lie outside the space."""
 
-    space: list[dict[str, str]]
+    space: list[dict[str, dict[str, Any]]]
     constrained: bool = False
     outside: tuple[int, ...] = ()
+    limits: Limits | None = None
+    allow_repeats: bool = False
+
+
+class Noted(_Event, frozen=True):
+    """Notes on the whole study. Each replaces an earlier one of its name."""
+
+    notes: dict[str, Any]
 
 
 class Enqueued(_Event, frozen=True):
@@ -97,4 +104,6 @@ class Amended(_Event, frozen=True):
     metrics: dict[str, float] | None = None
 
 
-Event = Created | Reseeded | Scoped | Enqueued | Started | Finished | Released | Added | Amended
+Event = (
+    Created | Reseeded | Scoped | Noted | Enqueued | Started | Finished | Released | Added | Amended
+)

@@ -2,6 +2,8 @@
 
 import math
 from collections import Counter
+from dataclasses import dataclass
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -12,30 +14,49 @@ from dialin.events import (
     Added,
     Amended,
     Created,
-    Direction,
     Enqueued,
     Event,
     Finished,
+    Noted,
     Released,
     Reseeded,
     Scoped,
     Started,
 )
+from dialin.goals import Goals, Limits, excess
 from dialin.space.labels import Labels, point_key
+from dialin.space.records import rebuild_space
 from dialin.space.space import Space
-from dialin.trial import State, Trial
+from dialin.standings import Front, Table, with_room
+from dialin.trial import Params, State, Trial
+
+
+@dataclass
+class Setup:
+    """What the program at hand brings to a study, and its log does not hold.
+
+    `related` has the points, encoded in today's space, and the losses of each earlier study to
+    start from. `weighs_time` says that the budget is in seconds, so durations may steer.
+    """
+
+    space: Space | None
+    related: tuple[tuple[Floats, Floats], ...] = ()
+    weighs_time: bool = False
 
 
 class History:
     """A study as its log describes it. Lists and arrays are indexed by trial number.
 
-    Without a space, trials hold labels and there are no points.
+    If the setup has no space, trials hold labels, and `space` is rebuilt from the log.
     """
 
-    def __init__(self, space: Space | None, allow_repeats: bool = False) -> None:
-        self.space, self.allow_repeats = space, allow_repeats
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self._space = setup, setup.space
         self.n_events = 0
-        self.goals: dict[str, Direction] = {}
+        self.goals: Goals = {}
+        self.limits: Limits = {}
+        self.allow_repeats = False
+        self.notes: dict[str, Any] = {}
         self.seed = 0
         self.scope: Scoped | None = None
         self.trials: list[Trial] = []
@@ -51,16 +72,20 @@ class History:
         self.memory: dict[str, Any] = {}  # the latest of each hint
         self.n_added = self.n_failed = self.n_enqueued = 0
         self.ended: list[int] = []  # trial numbers, in the order their results came
-        self._best: int | None = None
-        self._n_ranked = self._best_at = 0
+        self._front = Front()
+        self._table = Table()
         self._forget_points()
-        self._losses, self._n_tabulated = np.empty((0, 0)), 0
-        self._failed: Bools = np.empty(0, dtype=bool)
-        self._corrected: list[int] = []
+
+    @property
+    def space(self) -> Space:
+        if self._space is None:
+            assert self.scope is not None
+            self._space = rebuild_space(self.scope.space)
+        return self._space
 
     def _forget_points(self) -> None:
         self._visits: Counter[str] = Counter()
-        self._points = np.empty((0, self.space.n_columns if self.space else 0))
+        self._points = np.empty((0, 0))
         self._n_visits = self._n_points = 0
 
     def apply(self, event: Event) -> None:
@@ -84,19 +109,29 @@ class History:
             self.queue[self.n_enqueued] = event
             self.n_enqueued += 1
         elif type(event) is Scoped:
-            self.scope, self.outside = event, set(event.outside)
-            self._best, self._n_ranked = None, 0
+            self._rescope(event)
+        elif type(event) is Noted:
+            self.notes.update(event.notes)
         elif type(event) is Created:
             self.goals, self.seed = event.goals, event.seed
         elif type(event) is Reseeded:
             self.seed = event.seed
         self.n_events += 1
 
+    def _rescope(self, event: Scoped) -> None:
+        self.scope, self.outside, self._space = event, set(event.outside), self.setup.space
+        self.limits, self.allow_repeats = event.limits or {}, event.allow_repeats
+        self._front, self._table = Front(), Table()
+        self._forget_points()
+
+    def _values(self, labels: Labels) -> Params:
+        return self.setup.space.values(labels) if self.setup.space else labels
+
     def is_under_way(self, number: int, attempt: int) -> bool:
         return number in self.owners and self.trials[number].attempt == attempt
 
     def _append(self, event: Started | Added, added: bool) -> None:
-        params = self.space.values(event.params) if self.space else event.params
+        params = self._values(event.params)
         self.trials.append(Trial(event.number, params, started=event.time, added=added))
         self.labels.append(event.params)
         if event.outside:
@@ -113,7 +148,7 @@ class History:
                 number, earlier._params, started=event.time, attempt=event.attempt
             )
             self.released.discard(number)
-            self._corrected.append(number)
+            self._table.stale.append(number)
         self.owners[number] = event.owner
         (self.asked.discard if event.owner else self.asked.add)(number)
         if event.queued is not None:
@@ -148,8 +183,7 @@ class History:
         number, trial = event.number, self.trials[event.number]
         if event.params is not None:
             self.labels[number] = event.params
-            params = self.space.values(event.params) if self.space else event.params
-            trial = replace(trial, _params=params)
+            trial = replace(trial, _params=self._values(event.params))
             (self.outside.add if event.outside else self.outside.discard)(number)
             self._forget_points()
         if event.values is not None:
@@ -159,8 +193,8 @@ class History:
             )
         self.trials[number] = trial
         self.gradients.pop(number, None)
-        self._corrected.append(number)
-        self._best, self._n_ranked = None, 0
+        self._table.stale.append(number)
+        self._front = Front()
 
     @property
     def n_counted(self) -> int:
@@ -176,30 +210,41 @@ class History:
         """What each value is multiplied by to make it a loss."""
         return [1 if direction == "minimize" else -1 for direction in self.goals.values()]
 
+    def is_eligible(self, trial: Trial) -> bool:
+        """Whether it is complete, finite and within the limits, as a best trial must be."""
+        return (
+            trial.state is State.COMPLETE
+            and all(map(math.isfinite, trial.values))
+            and not (self.limits and excess(trial.metrics, self.limits))
+        )
+
     def loss(self, trial: Trial) -> float:
-        """The first value as a loss. No result, and either infinity, rank worst."""
-        has_value = trial.state is State.COMPLETE and math.isfinite(trial.values[0])
-        return trial.values[0] * self.signs[0] if has_value else math.inf
+        """The first value as a loss. A trial that is not eligible ranks worst."""
+        return trial.values[0] * self.signs[0] if self.is_eligible(trial) else math.inf
+
+    @property
+    def front(self) -> list[Trial]:
+        """The eligible trials in today's space that no other beats, best first on the first goal.
+
+        Of equals, only the one with the lowest number is kept.
+        """
+        front, signs = self._front, self.signs
+        for position in range(front.n_seen, len(self.ended)):
+            trial = self.trials[self.ended[position]]
+            if trial.number not in self.outside and self.is_eligible(trial):
+                front.offer(tuple(map(mul, trial.values, signs)), trial.number, position)
+        front.n_seen = len(self.ended)
+        return [self.trials[number] for _, number in front.members]
 
     @property
     def best(self) -> Trial | None:
-        """The best complete trial in today's space. Of equals, the one with the lowest number."""
-        least = (math.inf, 0) if self._best is None else self._rank(self._best)
-        for position in range(self._n_ranked, len(self.ended)):
-            number = self.ended[position]
-            if number not in self.outside and (rank := self._rank(number)) < least:
-                self._best_at = position if rank[0] < least[0] else self._best_at
-                self._best, least = number, rank
-        self._n_ranked = len(self.ended)
-        return None if self._best is None else self.trials[self._best]
-
-    def _rank(self, number: int) -> tuple[float, int]:
-        return self.loss(self.trials[number]), number
+        """The one trial of the front. With several goals there is no such thing."""
+        return next(iter(self.front), None) if len(self.goals) == 1 else None
 
     @property
     def ended_since_best(self) -> list[int]:
-        """With no best, every trial that ended: none of them was an improvement."""
-        return self.ended[self._best_at + 1 if self.best else 0 :]
+        """The trials that ended after the front last improved: all, if it is empty."""
+        return self.ended[self._front.improved_at + 1 if self.front else 0 :]
 
     @property
     def visits(self) -> Counter[str]:
@@ -211,10 +256,11 @@ class History:
     @property
     def points(self) -> Floats:
         """(trials, columns), encoded in today's space."""
-        assert self.space is not None
         n = len(self.trials)
+        if not self._n_points:
+            self._points = np.empty((0, self.space.n_columns))
         if self._n_points < n:
-            self._points = _with_room(self._points, n, np.nan)
+            self._points = with_room(self._points, n)
             self._points[self._n_points : n] = self.space.encode(self.labels[self._n_points :])[0]
             self._n_points = n
         return self._points[:n]
@@ -226,47 +272,30 @@ class History:
         return inside
 
     @property
+    def table(self) -> Table:
+        self._table.update(self.trials, self.ended, self.signs, self.limits)
+        return self._table
+
+    @property
     def losses(self) -> Floats:
         """(trials, goals), all to be minimised: NaN unless complete, +inf for either infinity."""
-        self._tabulate()
-        return self._losses[: len(self.trials)]
+        return self.table.losses
+
+    @property
+    def excess(self) -> Floats:
+        """How far each trial breaks the limits: 0 if it meets them, NaN unless complete."""
+        return self.table.excess
 
     @property
     def failed(self) -> Bools:
-        self._tabulate()
-        return self._failed[: len(self.trials)]
+        return self.table.failed
 
     @property
     def pending(self) -> list[int]:
         return sorted([*self.owners, *self.released])
 
-    def _tabulate(self) -> None:
-        if not self._losses.size:
-            self._losses = np.empty((0, len(self.goals)))
-        self._losses = _with_room(self._losses, len(self.trials), np.nan)
-        self._failed = _with_room(self._failed, len(self.trials), False)
-        signs = self.signs
-        for number in self.ended[self._n_tabulated :] + self._corrected:
-            trial = self.trials[number]
-            self._failed[number] = trial.state is State.FAILED
-            self._losses[number] = np.nan
-            if trial.state is State.COMPLETE:
-                pairs = zip(trial.values, signs, strict=True)
-                self._losses[number] = [math.inf if math.isinf(v) else v * s for v, s in pairs]
-        self._n_tabulated, self._corrected = len(self.ended), []
-
     def feasible_points(self) -> Floats:
         """Points known to meet the constraint: those tried and those enqueued."""
-        assert self.space is not None
         queued = [entry.params for entry in self.queue.values()]
         waiting, _ = self.space.encode(list(filter(self.space.contains, queued)))
         return np.vstack([self.points[self.inside], waiting])
-
-
-def _with_room(array: Any, rows: int, fill: float) -> Any:
-    """Doubling keeps the cost of growing an array constant per row."""
-    if rows <= len(array):
-        return array
-    grown = np.full((2 * rows, *array.shape[1:]), fill, dtype=array.dtype)
-    grown[: len(array)] = array
-    return grown

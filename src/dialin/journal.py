@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from dialin.errors import StorageError
-from dialin.events import Created, Direction, Event, Finished, Released, Reseeded, Scoped
-from dialin.history import History
-from dialin.results import UNNAMED, Result
-from dialin.space.space import Space
+from dialin.events import Created, Event, Finished, Released, Reseeded, Scoped
+from dialin.goals import Goals, Limits, direction_of
+from dialin.history import History, Setup
+from dialin.results import Result
+from dialin.space.records import record_space
 from dialin.storage.base import Storage
 from dialin.trial import State
 
@@ -20,9 +21,9 @@ E = TypeVar("E", bound=Event)
 
 
 class Journal:
-    def __init__(self, storage: Storage, space: Space | None, allow_repeats: bool = False) -> None:
+    def __init__(self, storage: Storage, setup: Setup) -> None:
         self.storage = storage
-        self._history = History(space, allow_repeats)
+        self._history = History(setup)
         self._is_whole = True
         self._unsaved: list[Event] = []
         self.lock = threading.RLock()
@@ -42,7 +43,7 @@ class Journal:
         """The history, with whatever other processes have written."""
         with self.lock:
             if not self._is_whole:
-                self._history = History(self._history.space, self._history.allow_repeats)
+                self._history = History(self._history.setup)
             self._fold(self.storage.read(self._history.n_events))
             return self._history
 
@@ -77,7 +78,7 @@ class Journal:
                 raise
             self._unsaved.clear()
 
-    def declare(self, goals: dict[str, Direction], seed: int | None) -> None:
+    def declare(self, goals: Goals, seed: int | None, limits: Limits, allow_repeats: bool) -> None:
         """Create the study, or check that it is the one in the log, and record today's space."""
 
         def decide(history: History) -> list[Event]:
@@ -87,13 +88,15 @@ class Journal:
             else:
                 self._check_resumable(history, goals)
                 events += [Reseeded(seed)] if seed is not None and seed != history.seed else []
-            scope = _scope(history)
-            return events if scope == history.scope else [*events, scope]
+            scope = _scope(history, limits, allow_repeats)
+            earlier = history.scope and replace(
+                history.scope, outside=tuple(sorted(history.outside))
+            )
+            return events if _same(scope, earlier) else [*events, scope]
 
         self.write(decide)
 
-    def _check_resumable(self, history: History, goals: dict[str, Direction]) -> None:
-        assert history.space is not None
+    def _check_resumable(self, history: History, goals: Goals) -> None:
         fresh = "or start a new study with another name= or file"
         if list(goals.items()) != list(history.goals.items()):
             raise ValueError(
@@ -109,25 +112,25 @@ class Journal:
                 )
 
 
-def direction_of(goals: dict[str, Direction]) -> str | dict[str, Direction]:
-    """Goals as a user writes them."""
-    return goals[UNNAMED] if list(goals) == [UNNAMED] else dict(goals)
-
-
-def _scope(history: History) -> Scoped:
+def _scope(history: History, limits: Limits, allow_repeats: bool) -> Scoped:
     space, earlier = history.space, history.scope
-    assert space is not None
-    scope = Scoped(space.describe(), space.constraint is not None)
+    records, is_constrained = record_space(space), space.constraint is not None
     # A constraint is code, so it may have changed without a trace.
-    if earlier and earlier.space == scope.space and not (earlier.constrained or scope.constrained):
-        return earlier
-    _, fits = space.encode(history.labels)
-    outside = [
-        number
-        for number, labels in enumerate(history.labels)
-        if not (fits[number] and space.is_feasible(labels))
-    ]
-    return Scoped(scope.space, scope.constrained, tuple(outside))
+    if earlier and _same(earlier.space, records) and not (earlier.constrained or is_constrained):
+        outside = sorted(history.outside)
+    else:
+        _, fits = space.encode(history.labels)
+        outside = [
+            number
+            for number, labels in enumerate(history.labels)
+            if not (fits[number] and space.is_feasible(labels))
+        ]
+    return Scoped(records, is_constrained, tuple(outside), limits or None, allow_repeats)
+
+
+def _same(first: object, second: object) -> bool:
+    """Unlike `==`, this tells `True` from 1, and takes NaN for itself."""
+    return repr(first) == repr(second)
 
 
 def ending(

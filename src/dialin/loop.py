@@ -17,6 +17,7 @@ from dialin.history import History
 from dialin.journal import Journal, ending
 from dialin.owners import new_owner
 from dialin.progress import Progress
+from dialin.pruners.base import Pruner
 from dialin.samplers.base import Sampler
 from dialin.signals import Terminated, terminating_cleanly
 from dialin.space.labels import point_key
@@ -41,6 +42,7 @@ class Loop:
     batch_size: int | None = None
     trial_timeout: float | None = None
     retry_failed: bool | None = None
+    pruner: Pruner | None = None
 
     def __post_init__(self) -> None:
         self.stop_reason: str | None = None
@@ -175,11 +177,12 @@ class Loop:
 def _job(history: History, number: int) -> Job:
     trial = history.trials[number]
     seed = trial_seed(history.seed, number)
-    return Job(number, trial.attempt, trial.params, seed, tuple(history.goals))
+    return Job(
+        number, trial.attempt, trial.params, seed, tuple(history.goals), tuple(history.limits)
+    )
 
 
 def _exhausted(history: History) -> str:
-    assert history.space is not None
     if history.space.constraint is not None:
         return "the space is exhausted: no untried point was found that meets the constraint"
     n = len({point_key(history.labels[number]) for number in np.flatnonzero(history.inside)})

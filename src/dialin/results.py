@@ -10,8 +10,7 @@ import msgspec
 import numpy as np
 
 from dialin.errors import ResultError, did_you_mean
-
-UNNAMED = "value"  # the metric of a study whose direction names none
+from dialin.goals import UNNAMED
 
 
 @dataclass(frozen=True)
@@ -38,19 +37,26 @@ class Result(NamedTuple):
         return any(map(math.isnan, self.values))
 
 
-def read_result(returned: Any, goals: Sequence[str], source: str) -> Result:
-    """`source` begins the error message, as in "The objective returned"."""
+def read_result(
+    returned: Any, goals: Sequence[str], source: str, limited: Sequence[str] = ()
+) -> Result:
+    """`source` begins the error message, as in "The objective returned".
+
+    The `limited` metrics must be there too.
+    """
     if isinstance(returned, WithGradient):
-        result = read_result(returned.value, goals, source)
+        result = read_result(returned.value, goals, source, limited)
         return result._replace(gradient=_slopes(returned.gradient, source))
     if not isinstance(returned, Mapping):
         number = _as_number(returned)
-        if number is not None:
-            return Result((number,))
+        names = list(dict.fromkeys([*goals, *limited]))
+        if number is not None and len(names) == 1:
+            return Result((number,), {goals[0]: number} if limited else None)
         hint = " Is a return statement missing?" * (returned is None and "return" in source)
-        raise ResultError(
-            f"{source} {_shown(returned)}, but a number or a dict of named numbers is wanted.{hint}"
-        )
+        wanted = "a number or a dict of named numbers"
+        if len(names) > 1:
+            wanted = f"a dict with a number under each of {', '.join(map(repr, names))}"
+        raise ResultError(f"{source} {_shown(returned)}, but {wanted} is wanted.{hint}")
     numbers = {str(name): _as_number(value) for name, value in returned.items()}
     metrics = {name: number for name, number in numbers.items() if number is not None}
     if list(goals) == [UNNAMED] and UNNAMED not in numbers:
@@ -61,7 +67,7 @@ def read_result(returned: Any, goals: Sequence[str], source: str) -> Result:
                 f' optimise. Name it, as in direction={{"{example}": "minimize"}}.'
             )
         goals = list(metrics)
-    for goal in goals:
+    for goal in [*goals, *limited]:
         if goal not in metrics:
             hint = did_you_mean(goal, metrics) if metrics and goal not in numbers else ""
             wanted = f"a number under {goal!r} is wanted. {hint}".strip()

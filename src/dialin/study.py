@@ -19,28 +19,32 @@ from dialin.errors import (
     SpaceExhaustedError,
     check_count,
     check_keywords,
-    did_you_mean,
     suggests_keywords,
 )
-from dialin.events import Added, Amended, Direction, Enqueued, Event, Finished, Started
+from dialin.events import Added, Amended, Enqueued, Event, Finished, Noted, Started
 from dialin.executors import choose_executor
 from dialin.executors.job import Objective, describe_error
-from dialin.history import History
-from dialin.journal import Journal, direction_of, ending, now
+from dialin.goals import Goals, Limits, direction_of, read_goals, read_limits, shown_limits
+from dialin.history import History, Setup
+from dialin.journal import Journal, ending, now
 from dialin.loop import Loop
 from dialin.progress import Progress
-from dialin.results import UNNAMED, Result, as_json, printable, read_result
+from dialin.pruners import Pruner, get_pruner
+from dialin.results import Result, as_json, printable, read_result
 from dialin.samplers import Sampler, get_sampler
 from dialin.space.given import completions, read_point
 from dialin.space.labels import Labels, point_key
+from dialin.space.records import is_exact
 from dialin.space.space import Constraint, Space, SpaceSpec
 from dialin.stopping import StopRules
 from dialin.storage.memory import MemoryStorage
 from dialin.storage.sqlite import SqliteStorage
-from dialin.trial import Params, State, Trial
+from dialin.trial import Params, State, Trial, detached
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from dialin.analysis.importance import Importance
 
 DEFAULT_TRIALS = 100
 Callback = Callable[["Study", Trial], Any]
@@ -50,8 +54,9 @@ class Study:
     """A search over `space`. Run it with `optimize`, or step by step with `ask` and `tell`.
 
     `direction` is "minimize" or "maximize", or `{metric: direction}` for an objective that returns
-    named metrics. `sampler` is a name or an object from `dialin.samplers`. Only points for which
-    `constraint(params)` is true are tried, and each only once unless `allow_repeats` is set.
+    named metrics, of which up to four can be optimised at once. `limits` bounds others, as in
+    `{"memory": (None, 500)}`. `sampler` is a name or an object from `dialin.samplers`. Only points
+    for which `constraint(params)` is true are tried, each once unless `allow_repeats` is set.
 
     `storage` is the path of a file that keeps the study, and resumes it if it is there already.
     `name` tells the studies in one file apart.
@@ -70,25 +75,33 @@ class Study:
         storage: str | os.PathLike[str] | None = None,
         name: str | None = None,
         constraint: Constraint | None = None,
+        limits: Mapping[str, tuple[float | None, float | None]] | None = None,
         allow_repeats: bool = False,
     ) -> None:
         check_count("seed", seed, least=0)
-        goals = _goals(direction)
+        goals, bounds = read_goals(direction), read_limits(limits)
         parsed = Space(space, constraint)
-        self.sampler = get_sampler(sampler)
-        self.sampler.check(parsed)
+        self.sampler = _checked_sampler(sampler, parsed, goals)
         if storage is not None:
             parsed.check_storable()
         log = MemoryStorage() if storage is None else SqliteStorage(storage, name, create=True)
-        self._journal = Journal(log, parsed, allow_repeats)
-        self._journal.declare(goals, None if seed is None else int(seed))
+        self._journal = Journal(log, Setup(parsed))
+        self._journal.declare(
+            goals, None if seed is None else int(seed), bounds, bool(allow_repeats)
+        )
         self._is_resumed = self._history.n_counted > 0
 
     @classmethod
-    def _without_space(cls, storage: SqliteStorage) -> Self:
+    def _without_space(cls, storage: SqliteStorage, sampler: str | Sampler | None = None) -> Self:
         study = cls.__new__(cls)
-        study._journal = Journal(storage, None)
-        study._journal.read()
+        study._journal = Journal(storage, Setup(None))
+        history = study._history
+        study._is_resumed = history.n_counted > 0
+        study.sampler = (
+            get_sampler("auto")
+            if sampler is None
+            else _checked_sampler(sampler, history.space, history.goals)
+        )
         return study
 
     @suggests_keywords
@@ -108,6 +121,7 @@ class Study:
         devices: Sequence[int | str] | None = None,
         batch_size: int | None = None,
         trial_timeout: float | None = None,
+        pruner: str | Pruner | None = "auto",
         progress: bool = True,
     ) -> Self:
         """Run `objective(params)` until a stop rule holds.
@@ -121,6 +135,8 @@ class Study:
         `n_jobs` trials run at once, in worker processes (-1: one per core) or on `executor`, each
         with one of `devices` visible. A free worker gets a new point at once, unless `batch_size`
         asks for whole batches in turn. A trial is killed after `trial_timeout` seconds.
+
+        `pruner` stops hopeless trials of an objective that calls `dialin.report`, unless `None`.
         """
         self._required_space()
         _check_objective(objective)
@@ -133,6 +149,8 @@ class Study:
             if n_trials is not None:
                 raise ValueError("Give n_trials (the study's total) or more_trials, not both.")
             n_trials = self._history.n_counted + more_trials
+        if target is not None and len(self._history.goals) > 1:
+            raise ValueError("target needs one goal. With several, stop from a callback.")
         rules = StopRules(n_trials, timeout, target, patience)
         if rules.is_endless and not (self.sampler.is_finite and not self._history.allow_repeats):
             rules = replace(rules, n_trials=DEFAULT_TRIALS)
@@ -146,8 +164,10 @@ class Study:
             batch_size,
             trial_timeout,
             retry_failed,
+            get_pruner(pruner),
         )
         self._is_resumed = False
+        self._history.setup.weighs_time = timeout is not None
         try:
             loop.run(objective)
         except BaseException as error:
@@ -156,6 +176,7 @@ class Study:
             raise
         finally:
             self.stop_reason = loop.stop_reason
+            self._journal.history.setup.weighs_time = False
         return self
 
     def ask(self) -> Trial:
@@ -280,15 +301,23 @@ class Study:
         return self._history.trials[event.number]
 
     def _result(self, value: Any, method: str) -> Result:
-        return read_result(value, list(self._history.goals), f"study.{method} was given")
+        history, source = self._history, f"study.{method} was given"
+        return read_result(value, list(history.goals), source, list(history.limits))
+
+    def annotate(self, **notes: Any) -> None:
+        """Save JSON notes on the whole study, such as the version of its data."""
+        new = as_json(notes)
+        self._journal.write(lambda history: [Noted(new)] * (history.notes | new != history.notes))
 
     def _required_space(self) -> Space:
-        if self._journal.history.space is None:
+        history = self._journal.history
+        scope = history.scope
+        if not history.setup.space and scope and (scope.constrained or not is_exact(scope.space)):
             raise ValueError(
-                "This study was loaded without its space, which is enough only for its results."
-                " To search on, use dialin.load(path, space=...)."
+                "This study's space has a constraint, objects or distributions, which a file cannot"
+                " hold. To search on, use dialin.load(path, space=...)."
             )
-        return self._journal.history.space
+        return history.space
 
     @property
     def _history(self) -> History:
@@ -300,8 +329,16 @@ class Study:
         return self._history.seed
 
     @property
-    def direction(self) -> str | dict[str, Direction]:
+    def direction(self) -> str | Goals:
         return direction_of(self._history.goals)
+
+    @property
+    def limits(self) -> Limits:
+        return dict(self._history.limits)
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        return dict(detached(self._history.notes))
 
     @property
     def trials(self) -> list[Trial]:
@@ -311,13 +348,23 @@ class Study:
     def best_trial(self) -> Trial:
         """The complete trial with the best value, among those in today's space."""
         history = self._history
+        if len(history.goals) > 1:
+            raise ValueError(
+                "With several goals no one trial is best. study.best_trials has the trade-offs."
+            )
         if history.best is None:
             where = " inside today's space" * bool(history.outside)
+            where += f" that meets {shown_limits(history.limits)}" * bool(history.limits)
             raise ValueError(
                 f"There is no best trial: none of the {len(history.trials)} trials has a finite"
                 f" result{where}."
             )
         return history.best
+
+    @property
+    def best_trials(self) -> list[Trial]:
+        """The Pareto front: of the trials within the limits, those that no other beats."""
+        return self._history.front
 
     @property
     def best_params(self) -> Params:
@@ -330,6 +377,18 @@ class Study:
     def to_frame(self) -> "pd.DataFrame":
         """A row for each trial, with a column for each parameter and metric."""
         return to_frame(self._history)
+
+    def importance(self) -> "Importance":
+        """How much each parameter matters to the result, with its uncertainty."""
+        from dialin.analysis.importance import importance
+
+        return importance(self._history)
+
+    def write_report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML page on the study, which works offline."""
+        from dialin.analysis.report import write_report
+
+        write_report(self._history, path)
 
     def __str__(self) -> str:
         return summarise(self._history, self.stop_reason)
@@ -349,18 +408,31 @@ def load(
     space: SpaceSpec | None = None,
     **options: Any,
 ) -> Study:
-    """Open a stored study. Without `space` nothing is written, and choices come as their labels.
+    """Open a stored study. Without `space`, opening writes nothing and choices come as labels.
 
-    With `space` the search can go on, and `options` are the other keywords of `Study`.
+    The search can go on with no `space` if the file could hold all of it: ranges and plain choices.
+    `options` are the other keywords of `Study`. All but `sampler` need a `space`.
     """
+    check_keywords("load", options, inspect.signature(Study).parameters)
     log = SqliteStorage(storage, name, create=False)
-    study = Study._without_space(log)
     if space is not None:
-        return Study(space, study.direction, storage=storage, name=log.name, **options)
-    if options:
-        check_keywords("load", options, ["space", *inspect.signature(Study).parameters])
-        raise TypeError(f"load() needs a space as well if it is given {', '.join(options)}.")
-    return study
+        stored = Journal(log, Setup(None)).read()
+        kept: dict[str, Any] = {"limits": stored.limits, "allow_repeats": stored.allow_repeats}
+        return Study(space, stored.goals, storage=storage, name=log.name, **kept | options)
+    if others := options.keys() - {"sampler"}:
+        raise TypeError(f"load() needs a space as well if it is given {', '.join(others)}.")
+    return Study._without_space(log, **options)
+
+
+def _checked_sampler(given: str | Sampler, space: Space, goals: Goals) -> Sampler:
+    sampler = get_sampler(given)
+    if len(goals) > 1 and not sampler.takes_several_goals:
+        raise ValueError(
+            f"The {type(sampler).__name__} sampler takes one goal, not {len(goals)}."
+            ' Use the default, or "nsga2" for thousands of trials.'
+        )
+    sampler.check(space)
+    return sampler
 
 
 def _check_objective(objective: Objective) -> None:
@@ -377,19 +449,6 @@ def _check_objective(objective: Objective) -> None:
             f"The objective gets one dict of params, but its arguments are {signature}."
             " Wrap it, as in lambda params: objective(**params)."
         ) from None
-
-
-def _goals(direction: str | Mapping[str, str]) -> dict[str, Direction]:
-    named = direction if isinstance(direction, Mapping) else {UNNAMED: direction}
-    if len(named) != 1:
-        raise ValueError(f"direction must name one metric to optimise, not {len(named)}.")
-    goals: dict[str, Direction] = {}
-    for metric, way in named.items():
-        if way not in ("minimize", "maximize"):
-            hint = did_you_mean(way, ["minimize", "maximize"])
-            raise ValueError(f"{way!r} is not a direction. {hint}")
-        goals[str(metric)] = "minimize" if way == "minimize" else "maximize"
-    return goals
 
 
 def _find(history: History, trial: Trial | int) -> Trial:

@@ -23,7 +23,7 @@ def to_frame(history: History) -> "pd.DataFrame":
         "duration": pd.Series([trial.duration for trial in trials], dtype=float),
         "error": [trial.cause for trial in trials],
     }
-    declared = dict.fromkeys(history.space.names if history.space else ())
+    declared = dict.fromkeys(history.space.names)
     for prefix, names, rows in [
         ("param_", declared, history.labels),
         ("metric_", {}, [trial.metrics for trial in trials]),

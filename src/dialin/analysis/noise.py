@@ -51,7 +51,7 @@ def _repeats(history: History, best: Trial) -> list[float]:
 
 
 def _modelled_luck(history: History, best: int) -> Luck | None:
-    if history.space is None or not history.space.is_free.any():
+    if not history.space.is_free.any():
         return None
     seen = Observations.of(history)
     if len(seen.scored) < _MIN_TRIALS or seen.is_flat or best not in seen.scored:

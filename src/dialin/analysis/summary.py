@@ -56,8 +56,6 @@ def _best(history: History, best: Trial) -> Iterator[str]:
 
 def on_a_bound(history: History, trial: Trial) -> dict[str, str]:
     """Which of a trial's parameters lie at the "lower" or "upper" end of their range."""
-    if history.space is None:
-        return {}
     labels, point, edges = history.labels[trial.number], history.points[trial.number], {}
     for parameter in history.space.parameters:
         dimension, position = parameter.dimension, point[parameter.columns.start]

@@ -25,6 +25,7 @@ class Job:
     params: Params
     seed: int
     goals: tuple[str, ...]
+    limited: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def outcome_of(job: Job, returned: Any, duration: float, notes: dict[str, Any]) 
     """The outcome of a call that returned."""
     result, error = None, None
     try:
-        result = read_result(returned, job.goals, "The objective returned")
+        result = read_result(returned, job.goals, "The objective returned", job.limited)
         notes, result = {**notes, **(result.extras or {})}, result._replace(extras=None)
     except ResultError as malformed:
         error = printable(str(malformed))

@@ -26,7 +26,8 @@ def encode_job(job: Job) -> str:
 def decode_job(text: str) -> Job:
     fields = json.loads(text)
     params = {name: _untagged(value) for name, value in fields["params"].items()}
-    return Job(**{**fields, "params": params, "goals": tuple(fields["goals"])})
+    names = {name: tuple(fields[name]) for name in ("goals", "limited")}
+    return Job(**{**fields, "params": params, **names})
 
 
 def encode_outcome(outcome: Outcome) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from dialin.arrays import Bools, Floats, Ints
 from dialin.history import History
+from dialin.models.curves import final_losses
 from dialin.models.warp import on_scale
 
 
@@ -24,7 +25,7 @@ class Observations:
 
     @classmethod
     def of(cls, history: History) -> "Observations":
-        points, losses, inside = history.points, history.losses[:, 0], history.inside
+        points, losses, inside = history.points, final_losses(history), history.inside
         usable = inside.copy()
         if history.outside:
             # After a change of space, trials far beyond the new bounds say nothing about it.

@@ -62,6 +62,7 @@ class Bayesian(StepwiseSampler):
     (Desautels, Krause and Burdick, 2014). "kmeans" takes the best of each cluster of good points.
     """
 
+    takes_several_goals = True
     max_points = 192  # bounds the cost of a proposal, however long the history
     max_rounds = 10  # of the search for the acquisition's peak
 

@@ -5,5 +5,7 @@ from dialin.space.picker import Pick
 class Random(StepwiseSampler):
     """Independent draws from each parameter's own distribution."""
 
+    takes_several_goals = True
+
     def choose(self, request: Request) -> Pick | None:
         return request.picker.take_any()

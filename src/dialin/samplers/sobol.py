@@ -12,6 +12,8 @@ _BLOCK = 128
 class Sobol(StepwiseSampler):
     """A scrambled Sobol sequence, which covers the space more evenly than random draws."""
 
+    takes_several_goals = True
+
     def choose(self, request: Request) -> Pick | None:
         return next_sobol(request)
 

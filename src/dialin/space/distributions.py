@@ -66,7 +66,7 @@ def _choose(distribution: Any, family: str | None, vocabulary: Vocabulary) -> Di
         return Steps(int(low), 1, int(high - low) + 1)
     if _has_mass_at(distribution, quantile(0.5)):
         return _tabulated(distribution, quantile) or _pooled(distribution, vocabulary)
-    return Quantiles(distribution, quantile, log=family in ("loguniform", "reciprocal"))
+    return Quantiles(distribution, quantile, family)
 
 
 def _has_mass_at(distribution: Any, value: float) -> bool:
@@ -79,9 +79,12 @@ def _has_mass_at(distribution: Any, value: float) -> bool:
 class Quantiles(Dimension):
     """A continuous distribution, placed by its CDF."""
 
-    def __init__(self, distribution: Any, quantile: Any, log: bool) -> None:
-        self._cdf, self._quantile, self.log = distribution.cdf, quantile, log
+    def __init__(self, distribution: Any, quantile: Any, family: str | None) -> None:
+        self._cdf, self._quantile = distribution.cdf, quantile
         self._low, self._high = map(float, distribution.support())
+        self.log = family in ("loguniform", "reciprocal")
+        # The same as a `Float` between its bounds.
+        self.is_even = family == "uniform" or (self.log and self._low == distribution.a)
         self._first = TAIL * math.isinf(self._low)
         self._span = 1 - TAIL * math.isinf(self._high) - self._first
 

@@ -10,13 +10,16 @@ import numpy as np
 
 from dialin.arrays import Bools, Floats
 from dialin.errors import SpaceError, did_you_mean
-from dialin.space.dimensions import Dimension, Discrete, Options, Steps
+from dialin.space.dimensions import Dimension, Discrete, Interval, Options, Steps
+from dialin.space.distributions import Sample
 from dialin.space.labels import Label, Vocabulary
 from dialin.space.parse import listed_values, parse_bounds, parse_dimension, parse_range
 from dialin.space.specs import Float, Int, When
 
 MAX_CONDITION_VALUES = 100_000
 _SLACK = 1e-14  # encoding and snapping may differ in the last bits
+
+Wanted = list[Label] | Interval | Steps
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,13 @@ class Condition:
 
 @dataclass(frozen=True)
 class Parameter:
+    """`when` has each parent's name and its wanted labels or range; `conditions` are made of it."""
+
     name: str
     dimension: Dimension
     columns: slice
     conditions: tuple[Condition, ...] = ()
+    when: tuple[tuple[str, Wanted], ...] = ()
 
     def is_active(self, points: Floats) -> Bools:
         active = np.ones(len(points), dtype=bool)
@@ -80,9 +86,10 @@ def parse_parameters(
         spec, wanted = unwrapped[name]
         with naming(name):
             dimension = parse_dimension(spec, vocabularies[name])
-            own = [_condition(parameters[p], vocabularies[p], values) for p, values in wanted]
+            when = tuple((p, _wanted(parameters[p], vocabularies[p], v)) for p, v in wanted)
+            own = [_condition(parameters[parent], values) for parent, values in when]
         columns = slice(first_column, first_column + dimension.width)
-        parameters[name] = Parameter(name, dimension, columns, (*shared, *own))
+        parameters[name] = Parameter(name, dimension, columns, (*shared, *own), when)
         first_column = columns.stop
     return list(parameters.values())
 
@@ -102,24 +109,33 @@ def _unwrap(name: str, spec: Any, names: Mapping[str, Any]) -> tuple[Any, list[t
     return spec, wanted
 
 
-def _condition(parent: Parameter, vocabulary: Vocabulary, values: Any) -> Condition:
+def _wanted(parent: Parameter, vocabulary: Vocabulary, values: Any) -> Wanted:
     dimension = parent.dimension
     if dimension.width > 1:
         raise SpaceError(f"its parent {parent.name!r} is a vector, which cannot be a parent")
     if isinstance(values, range | Int | Float):
-        lows, highs = _spans_in_range(dimension, values)
-    elif not isinstance(dimension, Discrete):
+        wanted = parse_range(values) if isinstance(values, range) else parse_bounds(values)
+        wanted.text = repr(values)
+        return wanted
+    if not isinstance(dimension, Discrete):
         raise SpaceError(
             f"its parent {parent.name!r} is continuous and will never be exactly {values!r}."
             " Give a range: When({parent: dialin.Float(low, high)}, ...)"
         )
-    else:
-        is_one_choice = dimension.contains(vocabulary.label_of(values))
-        listed = None if is_one_choice else listed_values(values)
-        labels = [vocabulary.label_of(value) for value in ([values] if listed is None else listed)]
-        lows = highs = [_value_of_parent(parent, label) for label in labels]
+    is_one_choice = not isinstance(values, Iterator) and dimension.contains(
+        vocabulary.label_of(values)
+    )
+    listed = None if is_one_choice else listed_values(values)
+    labels = [vocabulary.label_of(value) for value in ([values] if listed is None else listed)]
+    return [_value_of_parent(parent, label) for label in labels]
+
+
+def _condition(parent: Parameter, wanted: Wanted) -> Condition:
+    dimension = parent.dimension
+    lows, highs = (wanted, wanted) if isinstance(wanted, list) else _spans(dimension, wanted)
     if not lows:
-        raise SpaceError(f"its parent {parent.name!r} is {dimension.text}, and never in {values!r}")
+        shown = wanted if isinstance(wanted, list) else wanted.text
+        raise SpaceError(f"its parent {parent.name!r} is {dimension.text}, and never in {shown}")
     return Condition.between(parent.columns.start, dimension.encode(lows), dimension.encode(highs))
 
 
@@ -133,9 +149,10 @@ def _value_of_parent(parent: Parameter, label: Label) -> Label:
     return label
 
 
-def _spans_in_range(parent: Dimension, values: range | Int | Float) -> tuple[list[Any], list[Any]]:
-    """The lowest and highest value of each stretch of the parent that lies in `values`."""
-    wanted = parse_range(values) if isinstance(values, range) else parse_bounds(values)
+def _spans(parent: Dimension, wanted: Interval | Steps) -> tuple[list[Any], list[Any]]:
+    """The lowest and highest value of each stretch of the parent that lies in `wanted`."""
+    if isinstance(parent, Sample) and parent.is_ordered and isinstance(wanted, Interval):
+        return [wanted.low], [wanted.high]  # it has values between those that it lists
     if isinstance(parent, Options):
         matches = [label for label in parent.labels if wanted.contains(label)]
         return matches, matches

@@ -24,6 +24,8 @@ _brief.maxlist, _brief.maxstring = 12, 80
 
 
 def parse_dimension(spec: Any, vocabulary: Vocabulary) -> Dimension:
+    if isinstance(spec, Dimension):
+        return spec
     if isinstance(spec, Float | Int):
         dimension = parse_bounds(spec)
     elif isinstance(spec, range):

@@ -36,6 +36,7 @@ class Space:
         self.constraint = constraint
         self.vocabularies: dict[str, Vocabulary] = defaultdict(Vocabulary)
         self.names = list(dict.fromkeys(name for specs in dicts for name in specs))
+        self.order = {name: position for position, name in enumerate(self.names)}
         self.selector = Options(range(len(dicts)), ordered=False)
         self._selectors = [Parameter("", self.selector, slice(0, 1))] * (len(dicts) > 1)
         self.alternatives: list[list[Parameter]] = []

@@ -10,7 +10,7 @@ from dialin.events import Event
 
 _decoder = msgspec.json.Decoder(Event)
 _PLAIN = (str, int, bool, type(None))
-_UNTYPED_FIELDS = ("params", "notes", "hints", "metrics", "gradient")
+_UNTYPED_FIELDS = ("space", "params", "notes", "hints", "metrics", "gradient")
 
 
 def encode(event: Event) -> str:

@@ -41,10 +41,12 @@ class SqliteStorage:
         return f"the study {self.name!r} in {self._database.path}"
 
     def read(self, after: int) -> list[Event]:
-        query = f"SELECT event {_EVENTS} ORDER BY position"
-        texts = self._database.read(lambda c: [r[0] for r in c.execute(query, (self.name, after))])
+        query = f"SELECT position, event {_EVENTS} ORDER BY position"
+        rows = self._database.read(lambda c: c.execute(query, (self.name, after)).fetchall())
+        if rows and rows[-1][0] != after + len(rows) - 1:
+            raise self._database.error("it is damaged: an event is missing from its log")
         try:
-            return codec.decode(texts)
+            return codec.decode([text for _, text in rows])
         except (msgspec.DecodeError, TypeError, ValueError) as error:
             raise self._database.error(f"an event in it is damaged ({error})") from error
 

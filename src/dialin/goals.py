@@ -1,0 +1,84 @@
+"""What a study is after: the metrics to optimise, and the limits on others."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from dialin.errors import did_you_mean, is_number
+
+MAX_GOALS = 4
+UNNAMED = "value"  # the metric of a study whose direction names none
+
+Direction = Literal["minimize", "maximize"]
+Goals = dict[str, Direction]
+Limits = dict[str, tuple[float | None, float | None]]
+
+
+def read_goals(direction: str | Mapping[str, str]) -> Goals:
+    if isinstance(direction, list | tuple):
+        raise TypeError(
+            'Several directions need names, as in direction={"error": "minimize", "speed":'
+            ' "maximize"}. The objective then returns a dict with those keys.'
+        )
+    named = direction if isinstance(direction, Mapping) else {UNNAMED: direction}
+    if not 1 <= len(named) <= MAX_GOALS:
+        raise ValueError(
+            f"direction must name 1 to {MAX_GOALS} metrics to optimise, not {len(named)}."
+            + " Bound the others with limits=." * bool(named)
+        )
+    goals: Goals = {}
+    for metric, way in named.items():
+        if way not in ("minimize", "maximize"):
+            hint = did_you_mean(way, ["minimize", "maximize"])
+            raise ValueError(f"{way!r} is not a direction. {hint}")
+        goals[str(metric)] = "minimize" if way == "minimize" else "maximize"
+    return goals
+
+
+def direction_of(goals: Goals) -> str | Goals:
+    """Goals as a user writes them."""
+    return goals[UNNAMED] if list(goals) == [UNNAMED] else dict(goals)
+
+
+def read_limits(limits: Mapping[str, Any] | None) -> Limits:
+    if not isinstance(limits, Mapping | None):
+        raise TypeError(f'limits must be a dict like {{"memory": (None, 500)}}, not {limits!r}.')
+    return {str(metric): _bounds(metric, pair) for metric, pair in (limits or {}).items()}
+
+
+def _bounds(metric: str, pair: Any) -> tuple[float | None, float | None]:
+    is_pair = isinstance(pair, tuple | list) and len(pair) == 2
+    if not (is_pair and all(end is None or (is_number(end) and end == end) for end in pair)):
+        raise ValueError(
+            f"The limit on {metric!r} must be a pair (lowest, highest), with None for an open end,"
+            f" as in (None, 500). It is {pair!r}."
+        )
+    low, high = (None if end is None or math.isinf(end) else float(end) for end in pair)
+    if low is None and high is None:
+        raise ValueError(f"The limit on {metric!r} bounds nothing: {pair!r}.")
+    if low is not None and high is not None and low > high:
+        raise ValueError(f"The limit on {metric!r} has its lowest above its highest: {pair!r}.")
+    return low, high
+
+
+def excess(metrics: Mapping[str, float], limits: Limits) -> float:
+    """How far the metrics break the limits, each as a share of its bound: 0 if all are met."""
+    total = 0.0
+    for metric, (low, high) in limits.items():
+        value = metrics.get(metric, math.nan)
+        if math.isnan(value):
+            return math.inf
+        if low is not None and value < low:
+            total += (low - value) / (abs(low) or 1)
+        if high is not None and value > high:
+            total += (value - high) / (abs(high) or 1)
+    return total
+
+
+def shown_limits(limits: Limits) -> str:
+    def shown(metric: str, low: float | None, high: float | None) -> str:
+        if low is None or high is None:
+            return metric + (f" >= {low:g}" if low is not None else f" <= {high:g}")
+        return f"{low:g} <= {metric} <= {high:g}"
+
+    return ", ".join(shown(metric, *ends) for metric, ends in limits.items())

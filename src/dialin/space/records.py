@@ -1,0 +1,82 @@
+"""A space as plain data in the log, from which one over labels can be built again."""
+
+from typing import Any
+
+import numpy as np
+
+from dialin.space.dimensions import Dimension, Interval, Options, Steps
+from dialin.space.distributions import Quantiles, Sample
+from dialin.space.parameters import Parameter
+from dialin.space.parse import parse_bounds
+from dialin.space.space import Space
+from dialin.space.specs import Float, Int, When
+
+Record = dict[str, Any]
+SpaceRecord = list[dict[str, Record]]
+
+_N_QUANTILES = 65
+
+
+def record_space(space: Space) -> SpaceRecord:
+    return [
+        {p.name: _record(p, space) for p in sorted(group, key=lambda p: space.order[p.name])}
+        for group in space.alternatives
+    ]
+
+
+def _record(parameter: Parameter, space: Space) -> Record:
+    record = {"text": parameter.dimension.text, **_shape(parameter.dimension)}
+    if space.vocabularies[parameter.name].has_objects:
+        record["labelled"] = True
+    if parameter.when:
+        record["when"] = [
+            {"parent": parent, **({"choices": values} if isinstance(values, list) else _shape(values))}
+            for parent, values in parameter.when
+        ]
+    return record
+
+
+def _shape(dimension: Dimension) -> Record:
+    if isinstance(dimension, Interval | Steps) or (
+        isinstance(dimension, Quantiles) and dimension.is_even
+    ):
+        assert dimension.bounds is not None
+        step = {"step": dimension.step} if isinstance(dimension, Steps) else {}
+        return {"low": dimension.bounds[0], "high": dimension.bounds[1], **step} | (
+            {"log": True} if dimension.log else {}
+        )
+    if isinstance(dimension, Options) and (dimension.has_even_cells or not dimension.is_ordered):
+        drawn = {"drawn": True} if isinstance(dimension, Sample) else {}
+        return {"choices": list(dimension.labels), "ordered": dimension.is_ordered, **drawn}
+    if not isinstance(dimension, Options | Quantiles):  # a vector
+        return {"choices": [None], "ordered": False, "drawn": True}
+    quantiles = dimension.decode(np.linspace(0, 1, _N_QUANTILES)[:, None])
+    return {"choices": sorted(set(quantiles)), "ordered": True, "drawn": True}
+
+
+def is_exact(records: SpaceRecord) -> bool:
+    """Whether the rebuilt space gives the same values as the one that was recorded."""
+    return not any("labelled" in r or "drawn" in r for group in records for r in group.values())
+
+
+def rebuild_space(records: SpaceRecord) -> Space:
+    return Space([{name: _spec(record) for name, record in group.items()} for group in records])
+
+
+def _spec(record: Record) -> Any:
+    dimension: Dimension
+    if "choices" in record:
+        dimension = (Sample if "drawn" in record else Options)(record["choices"], record["ordered"])
+    else:
+        dimension = parse_bounds(_range(record))
+    dimension.text = record["text"]
+    spec: Any = dimension
+    for condition in reversed(record.get("when", [])):
+        values = iter(condition["choices"]) if "choices" in condition else _range(condition)
+        spec = When({condition["parent"]: values}, spec)
+    return spec
+
+
+def _range(record: Record) -> Float | Int:
+    kind = Int if type(record["low"]) is int else Float
+    return kind(record["low"], record["high"], log="log" in record, step=record.get("step"))
