@@ -1,0 +1,1 @@
+"""The helpers that Mango's scripts import from `mango.domain`."""

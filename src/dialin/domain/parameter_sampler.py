@@ -1,0 +1,20 @@
+"""Plain random draws, for a `param_sampler` to build on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dialin.space.space import Space
+from dialin.trial import Params, detached
+
+
+def parameter_sampler(
+    param_dist: Mapping[str, Any], n_size: int, *, random_state: Any = None
+) -> list[Params]:
+    """`n_size` independent points of a space. `random_state` is a seed or a NumPy generator."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    space = Space(param_dist)
+    points = space.sample(n_size, np.random.default_rng(random_state))
+    return [detached(space.values(labels)) for labels in space.decode(points)]

@@ -1,0 +1,5 @@
+"""`MetaTuner` at the path that Mango's scripts import it from."""
+
+from dialin.tuner import MetaTuner
+
+__all__ = ["MetaTuner"]

@@ -1,0 +1,109 @@
+"""A study run in Mango's rounds, and its trials in the form of Mango's results."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dialin.errors import SpaceError, is_number
+from dialin.executors import choose_executor
+from dialin.history import History
+from dialin.study import Study
+from dialin.trial import Params, State, Trial
+from dialin.tuner.batches import Batches, BatchObjective
+from dialin.tuner.rounds import Rounds, Schedule
+from dialin.tuner.sampling import EXPECTED_LOSS
+from dialin.tuner.scheduler import PointByPoint
+
+Results = dict[str, Any]
+
+
+def as_space(param_dict: Mapping[str, Any]) -> dict[str, Any]:
+    """Mango reads a pair of numbers as two choices, where a `Study` refuses it as ambiguous."""
+    if not isinstance(param_dict, Mapping):
+        raise SpaceError(
+            'param_dict must be a dict such as {"depth": range(3, 10)}, not'
+            f" {type(param_dict).__name__} {str(param_dict)[:80]}."
+        )
+    space = dict(param_dict)
+    for name, spec in param_dict.items():
+        if isinstance(spec, tuple) and len(spec) == 2 and all(map(is_number, spec)):
+            space[name] = list(spec)
+            warnings.warn(
+                f"Parameter {name!r}: as in Mango, {spec!r} means these two values only. Write"
+                f" {list(spec)!r} to say so, or dialin.Float or dialin.Int for the range between.",
+                stacklevel=3,
+            )
+    return space
+
+
+def run_rounds(
+    study: Study,
+    objective: BatchObjective,
+    schedule: Schedule,
+    progress: bool,
+    early_stopping: Callable[[Results], Any] | None = None,
+) -> None:
+    """`early_stopping` sees the results after each iteration, once there is a best."""
+    function: Callable[..., Any] = objective
+    if isinstance(objective, PointByPoint):
+        function, inner = objective.function, choose_executor(n_jobs=objective.n_jobs)
+    else:
+        inner = Batches(objective)
+    rounds = Rounds(inner, lambda: schedule.next_size(study._history))
+    n_checked = 0
+
+    def is_done() -> bool:
+        history = study._history
+        is_due = history.n_counted > schedule.n_opening and history.best and not history.n_running
+        return bool(early_stopping and is_due and early_stopping(results_of(history, schedule)))
+
+    def after_trial(study: Study, trial: Trial) -> bool:
+        nonlocal n_checked
+        is_new_round, n_checked = rounds.n_ended > n_checked, rounds.n_ended
+        return is_new_round and is_done()
+
+    # A stored search that stopped early stays stopped.
+    n_trials = 0 if is_done() else schedule.n_trials
+    study.optimize(
+        partial(_with_keywords, function),
+        n_trials,
+        executor=rounds,
+        callbacks=[after_trial] if early_stopping else [],
+        progress=progress,
+    )
+
+
+def _with_keywords(function: Callable[..., Any], params: Params) -> Any:
+    return function(**params)
+
+
+def results_of(history: History, schedule: Schedule) -> Results:
+    """Complete trials only, as Mango lists them, and every value with the objective's own sign."""
+    best = history.best
+    if best is None:
+        raise ValueError(
+            f"There is no best point: none of the {len(history.trials)} trials has a finite result"
+            " inside the space."
+        )
+    counted = [trial.number for trial in history.trials if not trial.added]
+    iterated = set(counted[schedule.n_opening :])
+    trials = [trial for trial in history.trials if trial.state is State.COMPLETE]
+    opening = [trial for trial in trials if trial.number not in iterated]
+    return {
+        "random_params": np.array([trial.params for trial in opening], dtype=object),
+        "random_params_objective": np.array([trial.value for trial in opening], dtype=float),
+        "params_tried": np.array([trial.params for trial in trials], dtype=object),
+        "objective_values": np.array([trial.value for trial in trials], dtype=float),
+        "surrogate_values": np.array([_expected(history, trial) for trial in trials], dtype=float),
+        "best_objective": np.float64(best.value),
+        "best_params": best.params,
+    }
+
+
+def _expected(history: History, trial: Trial) -> float | None:
+    """What the model expected, or the value itself where no model chose the point."""
+    loss = history.hints.get(trial.number, {}).get(EXPECTED_LOSS)
+    return trial.value if loss is None else loss * history.signs[0]
