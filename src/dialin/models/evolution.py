@@ -98,7 +98,9 @@ class Strategy:
             fits = np.isnan(values) | ((np.abs(rounded - values) < 1e-12) & (self._cells > 0))
             first = (np.roll(fits, -row, axis=0).argmax(axis=0) + row) % len(fits)
             drawn = self._draws[first, columns]
-            np.putmask(values, fits.any(axis=0), np.where(np.isnan(values), drawn, drawn.clip(0, 1)))
+            np.putmask(
+                values, fits.any(axis=0), np.where(np.isnan(values), drawn, drawn.clip(0, 1))
+            )
         return numbers
 
     def _shortened(self, numbers: Floats) -> Floats:

@@ -1,6 +1,7 @@
-"""Taking a point from the candidates that a sampler drew."""
+"""What the samplers that draw candidates near good trials have in common."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,10 +11,34 @@ from dialin.models.search import Score
 from dialin.models.threads import single_threaded
 from dialin.samplers.base import Request
 from dialin.samplers.fence import fenced
+from dialin.samplers.sobol import next_sobol
 from dialin.space.moves import Mutations, walk
 from dialin.space.picker import Pick
 
+N_SPARE = 128  # candidates to draw if none of the first few may run
 _N_ANCHORS, _N_NEIGHBOURS = 8, 192
+_N_BEFORE_FENCE = 10
+_ENOUGH_INSIDE = 20
+
+
+def observe(request: Request) -> Observations:
+    """The results so far. Those outside today's space count until it has enough of its own.
+
+    Otherwise they could lead for ever, with losses that no allowed point can match.
+    """
+    seen = Observations.of(request.history)
+    if not request.history.outside:
+        return seen
+    inside = seen.scored[seen.inside[seen.scored]]
+    return replace(seen, scored=inside) if len(inside) >= _ENOUGH_INSIDE else seen
+
+
+def explore(request: Request, seen: Observations) -> Pick | None:
+    """A Sobol point, or once failures can be told from successes, a random one clear of them."""
+    can_fence = len(seen.scored) and len(seen.bad) and request.space.is_free.any()
+    if can_fence and len(seen.scored) + len(seen.bad) >= _N_BEFORE_FENCE:
+        return take_best(request, seen, [request.space.sample(N_SPARE, request.rng)])
+    return next_sobol(request, centre_first=True)
 
 
 def take_best(

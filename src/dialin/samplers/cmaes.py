@@ -8,14 +8,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from dialin.arrays import Floats
 from dialin.errors import check_count, is_number, suggests_keywords
 from dialin.history import History
 from dialin.models.evolution import Strategy
 from dialin.models.observations import Observations
 from dialin.models.threads import single_threaded
 from dialin.samplers.base import Request, StepwiseSampler
-from dialin.samplers.candidates import take_best
-from dialin.samplers.sobol import next_sobol
+from dialin.samplers.candidates import explore, observe, take_best
 from dialin.space.labels import Labels
 from dialin.space.picker import Pick
 
@@ -26,7 +26,8 @@ class Run(NamedTuple):
     """The search from one start to the next. It begins at trial `first`, around trial `centre`."""
 
     first: int
-    centre: int | None  # None for a random place
+    centre: int | None  # None for a random place, which `seed` gives
+    seed: int
     sigma: float
     size: int
     space_checksum: int
@@ -55,7 +56,7 @@ class CMAES(StepwiseSampler):
 
     @suggests_keywords
     def __init__(
-        self, population_size: int | None = None, sigma: float = 0.2, n_initial: int = 10
+        self, population_size: int | None = None, sigma: float = 0.25, n_initial: int = 10
     ) -> None:
         check_count("population_size", population_size, least=4)
         check_count("n_initial", n_initial, least=0)
@@ -64,10 +65,10 @@ class CMAES(StepwiseSampler):
         self.population_size, self.sigma, self.n_initial = population_size, float(sigma), n_initial
 
     def choose(self, request: Request) -> Pick | None:
-        seen = Observations.of(request.history)
+        seen = observe(request)
         is_ready = request.number >= self.n_initial and len(seen.scored)
         if not (is_ready and request.space.is_free.any()):
-            return next_sobol(request, centre_first=True)
+            return explore(request, seen)
         with single_threaded():
             strategy = self._strategy(request, seen)
         return take_best(request, seen, (strategy.sample(n, request.rng) for n in (6, 48)))
@@ -79,18 +80,21 @@ class CMAES(StepwiseSampler):
         run = Run(*request.memory["cmaes_run"]) if "cmaes_run" in request.memory else None
         if run is None or run.space_checksum != checksum:
             centre = int(seen.scored[seen.losses[seen.scored].argmin()])
-            return _start(request, Run(request.number, centre, self.sigma, first_size, checksum))
+            return _start(request, centre, self.sigma, first_size, checksum)
         ranked = _next_generation(request, seen, run)
         if ranked and (_replayed(request, run).has_ended or _has_stalled(seen, run, n_free)):
             size = min(2 * run.size, _MAX_GROWTH * first_size)
-            return _start(request, Run(request.number, None, self.sigma, size, checksum))
+            return _start(request, None, self.sigma, size, checksum)
         if ranked:
             n_read = len(request.history.ended)
             request.remember(cmaes_generation=[request.number, ranked], cmaes_read=n_read)
         return _replayed(request, run)
 
 
-def _start(request: Request, run: Run) -> Strategy:
+def _start(
+    request: Request, centre: int | None, sigma: float, size: int, checksum: int
+) -> Strategy:
+    run = Run(request.number, centre, int(request.rng.integers(2**31)), sigma, size, checksum)
     request.remember(cmaes_run=list(run), cmaes_read=len(request.history.ended))
     return _replayed(request, run)
 
@@ -123,7 +127,7 @@ def _has_stalled(seen: Observations, run: Run, n_free: int) -> bool:
 
 def _replayed(request: Request, run: Run) -> Strategy:
     history = request.history
-    saved = [hints["cmaes_generation"] for hints in history.hints.values() if "cmaes_generation" in hints]
+    saved = [h["cmaes_generation"] for h in history.hints.values() if "cmaes_generation" in h]
     if (latest := request.memory.get("cmaes_generation")) and latest not in saved[-1:]:
         saved.append(latest)  # made during this request
     generations = [ranked for number, ranked in saved if number > run.first]
@@ -134,15 +138,17 @@ def _replayed(request: Request, run: Run) -> Strategy:
         and replay.generations == generations[: len(replay.generations)]
         and replay.labels == history.labels[: len(replay.labels)]
     ):
-        if run.centre is None:
-            centre = np.random.default_rng([history.seed, run.first]).random(request.space.n_columns)
-            centre[~request.space.is_ordered] = np.nan
-        else:
-            centre = history.points[run.centre]
-        replay = _Replay(run, Strategy(request.space, centre, run.sigma, run.size))
+        replay = _Replay(run, Strategy(request.space, _centre(request, run), run.sigma, run.size))
     for ranked in generations[len(replay.generations) :]:
         replay.strategy.tell(history.points[ranked])
     replay.generations = generations
     replay.labels += history.labels[len(replay.labels) :]
     _replays[history] = replay
     return replay.strategy
+
+
+def _centre(request: Request, run: Run) -> Floats:
+    if run.centre is not None:
+        return np.asarray(request.history.points[run.centre])
+    anywhere = np.random.default_rng(run.seed).random(request.space.n_columns)
+    return np.where(request.space.is_ordered, anywhere, np.nan)  # no choice is favoured

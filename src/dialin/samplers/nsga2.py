@@ -1,14 +1,16 @@
 """NSGA-II (Deb et al., 2002) in its steady-state form, so that no trial waits for a generation."""
 
+import zlib
+
 import numpy as np
 
 from dialin.arrays import Floats, Ints
 from dialin.errors import check_count, suggests_keywords
+from dialin.history import History
 from dialin.models.observations import Observations
 from dialin.models.pareto import fittest_first
 from dialin.samplers.base import Request, StepwiseSampler
-from dialin.samplers.candidates import take_best
-from dialin.samplers.sobol import next_sobol
+from dialin.samplers.candidates import N_SPARE, explore, observe, take_best
 from dialin.space.moves import Mutations
 from dialin.space.picker import Pick
 from dialin.space.space import Space
@@ -22,6 +24,7 @@ class NSGA2(StepwiseSampler):
     """A genetic algorithm: each trial is a child of two of the `population_size` fittest so far.
 
     With several goals, the fittest are those on the best Pareto fronts and the least crowded there.
+    Trials within the limits beat all others, and of two that break them the nearer one wins.
     The default size is 20 for each goal. The first population is Sobol points.
     """
 
@@ -34,29 +37,48 @@ class NSGA2(StepwiseSampler):
 
     def choose(self, request: Request) -> Pick | None:
         size = self.population_size or _SIZE_PER_GOAL * len(request.history.goals)
-        seen = Observations.of(request.history)
+        seen = observe(request)
         if request.number < size or len(seen.scored) < 2 or not request.space.is_free.any():
-            return next_sobol(request, centre_first=True)
+            return explore(request, seen)
         parents = seen.points[_population(request, seen, size)]
-        batches = (children(request.space, parents, n, request.rng) for n in (8, 128))
+        batches = (children(request.space, parents, n, request.rng) for n in (8, N_SPARE))
         return take_best(request, seen, batches)
 
 
 def _population(request: Request, seen: Observations, size: int) -> Ints:
-    """Trial numbers, fittest first. Survivors are saved at times, to keep the sort short."""
+    """Trial numbers, fittest first. The latest win ties, so the search drifts over a plateau."""
     history = request.history
-    is_scored = np.zeros(len(history.trials), dtype=bool)
-    is_scored[seen.scored] = True
-    survivors, n_sorted = request.memory.get("nsga2", ([], 0))
-    if len(survivors) != size or not is_scored[survivors].all():
+    if len(history.goals) == 1:
+        latest_first = seen.scored[::-1]
+        return latest_first[seen.losses[latest_first].argsort(kind="stable")[:size]]
+    # Survivors are saved at times, so that only they and the newer trials need sorting.
+    ended = np.array(history.ended)
+    survivors, n_sorted, checksum = request.memory.get("nsga2", ([], 0, None))
+    if checksum != _checksum(history, ended[:n_sorted]) or len(survivors) != size:
         survivors, n_sorted = [], 0
-    # An old trial can become the best by being amended.
-    pool = np.unique([*survivors, *history.ended[n_sorted:], *seen.best(1)])[::-1]
-    pool = pool[is_scored[pool]]  # the latest win ties, so the population drifts over a plateau
-    population: Ints = pool[fittest_first(history.losses[pool])[:size]]
+    pool = np.intersect1d([*survivors, *ended[n_sorted:]], seen.scored)[::-1]
+    population = _by_constrained_domination(history, pool if len(pool) else seen.scored)[:size]
     if len(pool) >= 2 * size:
-        request.remember(nsga2=[population.tolist(), len(history.ended)])
+        request.remember(nsga2=[population.tolist(), len(ended), _checksum(history, ended)])
     return population
+
+
+def _checksum(history: History, numbers: Ints) -> int:
+    """It changes when one of these results is amended, or the limits or the space judge it anew."""
+    results = np.column_stack([history.losses, history.excess, history.inside])[numbers]
+    return zlib.crc32(results.tobytes())
+
+
+def _by_constrained_domination(history: History, numbers: Ints) -> Ints:
+    """Those within the limits by front and crowding, then the others by how far they miss."""
+    fittest = numbers[history.excess[numbers] == 0]
+    others = numbers[history.excess[numbers] != 0]
+    return np.concatenate(
+        [
+            fittest[fittest_first(history.losses[fittest])],
+            others[history.excess[others].argsort(kind="stable")],
+        ]
+    )
 
 
 def children(space: Space, parents: Floats, n: int, rng: np.random.Generator) -> Floats:

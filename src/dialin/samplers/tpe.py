@@ -9,12 +9,18 @@ from dialin.errors import check_count, suggests_keywords
 from dialin.models.observations import Observations, least
 from dialin.models.parzen import Parzen, spreads
 from dialin.samplers.base import Request, StepwiseSampler
-from dialin.samplers.candidates import take_best
-from dialin.samplers.sobol import next_sobol
+from dialin.samplers.candidates import N_SPARE, explore, observe, take_best
 from dialin.space.picker import Pick
+from dialin.space.space import Space
 
+_GOOD_SHARE, _MAX_GOOD = 0.1, 25
 _MAX_REST, _MAX_BAD, _MAX_PENDING = 192, 64, 128
-P = dict(share=0.15, cap=25, power=1.0, k=0.8, floor=1.0, pw=0.03, cat=1.5, gk=1.0, prior=1.0, cell=0.35, n=32, init=10, catmax=0.5)
+
+_SPREAD_SHARE = 0.8  # of the good trials' own spread
+_PRIOR_TRIALS = 12.0  # the spread is half the prior's after this many
+_FLOOR_TRIALS = 3.0  # no kernel is narrower than the range times this, over the trials so far
+_CELL_SHARE = 0.35  # of an integer's step, so that its neighbours stay in reach
+_CHOICES_REDRAWN, _MAX_REDRAW_CHANCE = 1.5, 0.5
 
 
 class TPE(StepwiseSampler):
@@ -27,22 +33,27 @@ class TPE(StepwiseSampler):
     def __init__(self, n_initial: int = 10, n_candidates: int = 32) -> None:
         check_count("n_initial", n_initial, least=0)
         check_count("n_candidates", n_candidates)
-        self.n_initial, self.n_candidates = P["init"], P["n"]
+        self.n_initial, self.n_candidates = n_initial, n_candidates
 
     def choose(self, request: Request) -> Pick | None:
-        seen = Observations.of(request.history)
+        seen = observe(request)
         if request.number < self.n_initial or seen.is_flat or not request.space.is_free.any():
-            return next_sobol(request, centre_first=True)
+            return explore(request, seen)
         good, rest = _densities(request, seen)
-        batches = (good.sample(n, request.rng) for n in (self.n_candidates, 128))
-        return take_best(request, seen, batches, lambda x: good.log_density(x) - rest.log_density(x))
+
+        def log_ratio(points: Floats) -> Floats:
+            return good.log_density(points) - rest.log_density(points)
+
+        batches = (good.sample(n, request.rng) for n in (self.n_candidates, N_SPARE))
+        return take_best(request, seen, batches, log_ratio)
 
 
 def _densities(request: Request, seen: Observations) -> tuple[Parzen, Parzen]:
+    """Of the good trials, weighted by rank, and of the rest."""
     space, n = request.space, len(seen.scored)
-    rows = least(seen.losses[seen.scored], min(math.ceil(P["share"] * n), P["cap"]))
-    best = seen.points[seen.scored[rows]]
-    weights = np.log((len(best) + 1) / np.arange(1, len(best) + 1)) ** P["power"]
+    rows = least(seen.losses[seen.scored], min(math.ceil(_GOOD_SHARE * n), _MAX_GOOD))
+    good = seen.points[seen.scored[rows]]
+    weights = np.log((len(good) + 1) / np.arange(1, len(good) + 1))
     weights /= weights.sum()
     rest = np.concatenate(
         [
@@ -51,11 +62,22 @@ def _densities(request: Request, seen: Observations) -> tuple[Parzen, Parzen]:
             request.pending_points()[-_MAX_PENDING:],
         ]
     )
-    widths = np.maximum(P["k"] * spreads(best, weights, P["pw"] * 30 / n), P["floor"] / n)
-    widths = np.maximum(widths, P["cell"] / np.where(space.levels, space.levels, np.inf))
-    n_choices = (space.is_free & ~space.is_ordered).sum()
-    widths[~space.is_ordered] = min(P["catmax"], P["cat"] / max(n_choices, 1))
+    widths = _widths(space, good, weights, n)
+    # More points take narrower kernels. With equal widths, the search can stick to a bound.
+    n_active = np.count_nonzero(space.is_free & ~np.isnan(good[0]))
+    narrowing = min(len(good) / max(len(rest), 1), 1) ** (2 / (n_active + 4))
+    rest_widths = np.where(space.is_ordered, narrowing * widths, widths)
     return (
-        Parzen(space, best, weights, widths, P["prior"] / len(best)),
-        Parzen(space, rest, np.ones(len(rest)), np.where(space.is_ordered, widths * P["gk"], widths), 1),
+        Parzen(space, good, weights, widths, prior_weight=1 / len(good)),
+        Parzen(space, rest, np.ones(len(rest)), rest_widths, prior_weight=1),
     )
+
+
+def _widths(space: Space, good: Floats, weights: Floats, n_scored: int) -> Floats:
+    """Narrow where the good trials agree, and wide while there are few trials to go by."""
+    widths = _SPREAD_SHARE * spreads(good, weights, _PRIOR_TRIALS / n_scored)
+    cells = 1 / np.where(space.levels, space.levels, np.inf)
+    widths = np.maximum(widths, np.maximum(_FLOOR_TRIALS / n_scored, _CELL_SHARE * cells))
+    n_choices = np.count_nonzero(space.is_free & ~space.is_ordered)
+    widths[~space.is_ordered] = min(_CHOICES_REDRAWN / max(n_choices, 1), _MAX_REDRAW_CHANCE)
+    return widths
