@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from dialin import executors, pruners, samplers
 from dialin.api import maximize, minimize
-from dialin.context import current_trial
+from dialin.context import Pruned, current_trial, report
 from dialin.errors import (
     ResultError,
     SearchFailedError,
@@ -24,6 +24,7 @@ __all__ = [
     "Choice",
     "Float",
     "Int",
+    "Pruned",
     "ResultError",
     "SearchFailedError",
     "SpaceError",
@@ -40,6 +41,7 @@ __all__ = [
     "maximize",
     "minimize",
     "pruners",
+    "report",
     "samplers",
 ]
 

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from dialin.goals import Goals, Limits
-from dialin.trial import State
+from dialin.trial import Curve, State
 
 
 class _Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="event", tag=str.lower):
@@ -62,6 +62,31 @@ class Started(_Event, frozen=True):
     outside: bool = False
 
 
+class Reported(_Event, frozen=True):
+    """A batch of an attempt's reports, which had made `first` before it."""
+
+    number: int
+    attempt: int = 0
+    first: int = 0
+    steps: tuple[int | float, ...] = ()
+    values: tuple[float, ...] = ()
+    metrics: list[dict[str, float] | None] | None = None
+    direction: str | None = None
+
+    @classmethod
+    def of(cls, number: int, attempt: int, curve: Curve, first: int) -> "Reported":
+        steps, values = tuple(curve.steps[first:]), tuple(curve.values[first:])
+        metrics = curve.metrics[first:]
+        kept = metrics if any(metrics) else None
+        return cls(number, attempt, first, steps, values, kept, curve.direction)
+
+    def add_to(self, curve: Curve) -> None:
+        """Reports that the curve has already are skipped, so a batch may come twice."""
+        for index in range(max(0, len(curve.steps) - self.first), len(self.steps)):
+            metrics = self.metrics[index] if self.metrics else None
+            curve.add(self.steps[index], self.values[index], metrics, self.direction)
+
+
 class Finished(_Event, frozen=True):
     """The end of an attempt. `values` follows the order of the goals."""
 
@@ -105,5 +130,15 @@ class Amended(_Event, frozen=True):
 
 
 Event = (
-    Created | Reseeded | Scoped | Noted | Enqueued | Started | Finished | Released | Added | Amended
+    Created
+    | Reseeded
+    | Scoped
+    | Noted
+    | Enqueued
+    | Started
+    | Reported
+    | Finished
+    | Released
+    | Added
+    | Amended
 )

@@ -19,6 +19,7 @@ from dialin.events import (
     Finished,
     Noted,
     Released,
+    Reported,
     Reseeded,
     Scoped,
     Started,
@@ -28,7 +29,7 @@ from dialin.space.labels import Labels, point_key
 from dialin.space.records import rebuild_space
 from dialin.space.space import Space
 from dialin.standings import Front, Table, with_room
-from dialin.trial import Params, State, Trial
+from dialin.trial import Curve, Params, State, Trial
 
 
 @dataclass
@@ -71,6 +72,7 @@ class History:
         self.gradients: dict[int, dict[str, float]] = {}  # of the value, not the loss
         self.memory: dict[str, Any] = {}  # the latest of each hint
         self.n_added = self.n_failed = self.n_enqueued = 0
+        self.n_report_batches = 0
         self.ended: list[int] = []  # trial numbers, in the order their results came
         self._front = Front()
         self._table = Table()
@@ -94,6 +96,8 @@ class History:
             self._start(event)
         elif type(event) is Finished:
             self._finish(event)
+        elif type(event) is Reported:
+            self._report(event)
         elif type(event) is Added:
             self._append(event, added=True)
             self.owners[event.number] = None
@@ -156,6 +160,14 @@ class History:
         if event.hints:
             self.hints[number] = event.hints
             self.memory.update(event.hints)
+
+    def _report(self, event: Reported) -> None:
+        trial = self.trials[event.number]
+        if trial.state is State.RUNNING and trial.attempt == event.attempt:
+            curve = trial._curve or Curve()
+            event.add_to(curve)
+            self.trials[event.number] = replace(trial, _curve=curve, n_reports=len(curve.steps))
+            self.n_report_batches += 1
 
     def _finish(self, event: Finished) -> None:
         number = event.number

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from dialin.errors import StorageError
-from dialin.events import Created, Event, Finished, Released, Reseeded, Scoped
+from dialin.events import Created, Event, Finished, Released, Reported, Reseeded, Scoped
 from dialin.goals import Goals, Limits, direction_of
 from dialin.history import History, Setup
 from dialin.results import Result
@@ -64,7 +64,7 @@ class Journal:
                     self._fold(events)
                     return events
 
-    def settle(self, endings: Sequence[Finished | Released] = ()) -> None:
+    def settle(self, endings: Sequence[Reported | Finished | Released] = ()) -> None:
         """Record how attempts ended. If that fails or is interrupted, the next call does it."""
         with self.lock:
             self._unsaved.extend(endings)

@@ -15,6 +15,7 @@ from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome
 from dialin.history import History
 from dialin.journal import Journal, ending
+from dialin.monitor import Monitor
 from dialin.owners import new_owner
 from dialin.progress import Progress
 from dialin.pruners.base import Pruner
@@ -51,6 +52,8 @@ class Loop:
         self._is_drained = False
         self._failures: list[Outcome] = []  # before the first success
         history = self.journal.read()
+        self._monitor = Monitor(self.journal, self.pruner, self.executor)
+        self._has_pruned = any(trial.state is State.PRUNED for trial in history.trials)
         self._has_success = any(t.state is State.COMPLETE and not t.added for t in history.trials)
         retries = not self._has_success if self.retry_failed is None else self.retry_failed
         self._retries = {
@@ -67,6 +70,7 @@ class Loop:
             self.journal.write(recoveries)
             try:
                 with terminating_cleanly(lambda: self._show_end(INTERRUPTED)):
+                    self.executor.on_report = self._monitor.answer
                     self.executor.start(objective, self.trial_timeout)
                     self.progress.open(self.journal.history)
                     while self._fill():
@@ -79,7 +83,7 @@ class Loop:
                     self._wind_up()
                 finally:
                     self._show_end(self.stop_reason)
-        if self._failures and not self._has_success:
+        if self._failures and not (self._has_success or self._has_pruned):
             self._give_up()
 
     def _fill(self) -> bool:
@@ -108,7 +112,7 @@ class Loop:
             if not starts and not self.journal.write(recoveries):
                 break
             for start in starts:
-                self._waiting.append(_job(self.journal.history, start.number))
+                self._waiting.append(self._job(start.number))
                 self._retries.pop(start.number, None)
         self._is_drained = not self._waiting
         history, budget = self.journal.history, self.rules.n_trials
@@ -119,13 +123,15 @@ class Loop:
     def _record(self, outcomes: list[Outcome]) -> None:
         self._n_submitted -= len(outcomes)
         self._is_drained &= not outcomes
-        self.journal.settle([self._ending(outcome) for outcome in outcomes])
+        self._settle(outcomes)
+        self._monitor.check()
         for outcome in outcomes:
             trial = self.journal.history.trials[outcome.number]
             if trial.state is State.RUNNING:
                 continue
             self.progress.update(self.journal.history, trial)
             self._has_success |= trial.state is State.COMPLETE
+            self._has_pruned |= trial.state is State.PRUNED
             if trial.state is State.FAILED and not self._has_success:
                 self._failures.append(outcome)
             # Every callback sees every trial, whatever the others answer.
@@ -133,16 +139,33 @@ class Loop:
                 self.stop_reason = self.stop_reason or "a callback asked for it"
         if self._failures and not self._has_success:
             is_hopeless = len(self._failures) >= MAX_FAILURES_WITHOUT_SUCCESS
-            if is_hopeless or any(outcome.is_malformed for outcome in self._failures):
+            is_malformed = any(outcome.is_malformed for outcome in self._failures)
+            if is_malformed or (is_hopeless and not self._has_pruned):
                 self._give_up()
+
+    def _job(self, number: int) -> Job:
+        with self.journal.lock:  # other threads write the reports of running trials
+            history = self.journal.history
+            trial, orders = history.trials[number], self._monitor.orders(history)
+        seed, names = (
+            trial_seed(history.seed, number),
+            (tuple(history.goals), tuple(history.limits)),
+        )
+        return Job(number, trial.attempt, trial.params, seed, *names, orders)
+
+    def _settle(self, outcomes: list[Outcome]) -> None:
+        with self.journal.lock:
+            reports = [batch for each in outcomes for batch in self._monitor.last_reports(each)]
+            self.journal.settle([*reports, *map(self._ending, outcomes)])
 
     def _ending(self, outcome: Outcome) -> Finished | Released:
         number, error = outcome.number, outcome.error
         if outcome.is_lost:
             return after_loss(self.journal.history, number, str(error), MAX_WORKER_LOSSES)
-        return ending(
-            number, outcome.attempt, outcome.result, error, outcome.duration, outcome.notes
-        )
+        duration, notes = outcome.duration, outcome.notes
+        if outcome.is_pruned:
+            return Finished(number, outcome.attempt, State.PRUNED, duration=duration, notes=notes)
+        return ending(number, outcome.attempt, outcome.result, error, duration, notes)
 
     def _wind_up(self) -> None:
         """Keep the results that are already in. The other trials run again next time."""
@@ -152,7 +175,8 @@ class Loop:
                 arrived = self.executor.poll(0) if self._n_submitted else []
         finally:
             self.executor.close()
-        self.journal.settle([self._ending(outcome) for outcome in arrived if not outcome.is_lost])
+            self.executor.on_report = None
+        self._settle([outcome for outcome in arrived if not outcome.is_lost])
         history = self.journal.history
         ours = [number for number, owner in history.owners.items() if owner == self._owner]
         self.journal.settle([Released(number, history.trials[number].attempt) for number in ours])
@@ -172,14 +196,6 @@ class Loop:
         if first.attempt and self.retry_failed is None:
             message += "\nThese had failed before. To try other points, set retry_failed=False."
         raise SearchFailedError(message) from first.exception or RuntimeError(trial.error)
-
-
-def _job(history: History, number: int) -> Job:
-    trial = history.trials[number]
-    seed = trial_seed(history.seed, number)
-    return Job(
-        number, trial.attempt, trial.params, seed, tuple(history.goals), tuple(history.limits)
-    )
 
 
 def _exhausted(history: History) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 Params = dict[str, Any]
+SIGNS = {"minimize": 1, "maximize": -1}
 
 
 class State(StrEnum):
@@ -34,6 +35,43 @@ def detached(value: Any) -> Any:
     return value.copy() if kind is set or kind.__name__ == "ndarray" else value
 
 
+class Curve(Struct):
+    """An attempt's reports. They only grow, so each record of the trial holds just a count.
+
+    `judged` has the positions that pruners compare: the first report of each step, until the steps
+    first go back, as they do for the next fold of a cross-validation.
+    """
+
+    steps: list[float] = []
+    values: list[float] = []
+    metrics: list[dict[str, float] | None] = []
+    direction: str | None = None  # if the reports stated their own
+    judged: list[int] = []
+    has_restarted: bool = False
+
+    def add(
+        self, step: float, value: float, metrics: dict[str, float] | None, direction: str | None
+    ) -> None:
+        steps = self.steps
+        if steps and step < steps[-1]:
+            self.has_restarted = True
+        elif not (self.has_restarted or (steps and step == steps[-1])):
+            self.judged.append(len(steps))
+        steps.append(step)
+        self.values.append(value)
+        self.metrics.append(metrics)
+        self.direction = direction
+
+    @property
+    def is_last_judged(self) -> bool:
+        return self.judged[-1] == len(self.steps) - 1
+
+    @property
+    def sign(self) -> int | None:
+        """What makes the values losses, if the reports said."""
+        return SIGNS.get(self.direction or "")
+
+
 class Trial(Struct, frozen=True, gc=False):
     """One point and what came of it. `params`, `metrics` and `notes` are copies on each read.
 
@@ -53,7 +91,8 @@ class Trial(Struct, frozen=True, gc=False):
     started: float | None = None
     attempt: int = 0
     added: bool = False
-    reports: tuple[tuple[int, float], ...] = ()
+    n_reports: int = 0
+    _curve: Curve | None = None
 
     @property
     def params(self) -> Params:
@@ -71,6 +110,18 @@ class Trial(Struct, frozen=True, gc=False):
     @property
     def notes(self) -> dict[str, Any]:
         return dict(detached(self._notes or {}))
+
+    @property
+    def reports(self) -> tuple[tuple[float, float], ...]:
+        """Each `(step, value)` that the latest attempt reported, in order."""
+        curve, n = self._curve or Curve(), self.n_reports
+        return tuple(zip(curve.steps[:n], curve.values[:n], strict=True))
+
+    @property
+    def reported_metrics(self) -> tuple[dict[str, float], ...]:
+        """The metrics of each of `reports`. A plain number has none."""
+        curve = self._curve or Curve()
+        return tuple(dict(metrics or {}) for metrics in curve.metrics[: self.n_reports])
 
     @property
     def cause(self) -> str | None:

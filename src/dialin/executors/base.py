@@ -2,13 +2,18 @@ from abc import ABC, abstractmethod
 
 from dialin.errors import check_seconds
 from dialin.executors.job import Job, Objective, Outcome
+from dialin.executors.reporter import Channel
 
 
 class Executor(ABC):
     """Runs jobs. The loop calls `start`, then `free`, `submit` and `poll`, and always `close`.
 
     An executor can be started again after it was closed.
+    If it `carries_reports`, running trials reach `on_report`, which is set before `start`.
     """
+
+    carries_reports = False
+    on_report: Channel | None = None
 
     def check_trial_timeout(self, trial_timeout: float | None) -> None:
         """Raise if this limit cannot be honoured. An executor that cannot kill overrides this."""

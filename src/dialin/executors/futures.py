@@ -18,6 +18,8 @@ class Futures(Pool):
         super().__init__(n_jobs)
         self.pool = pool
         self._futures: set[concurrent.futures.Future[Outcome]] = set()
+        self._shares_memory = isinstance(pool, concurrent.futures.ThreadPoolExecutor)
+        self.carries_reports = self._shares_memory
 
     def check_trial_timeout(self, trial_timeout: float | None) -> None:
         refuse_trial_timeout(trial_timeout, f"a {type(self.pool).__name__}")
@@ -28,9 +30,8 @@ class Futures(Pool):
             future.cancel()
 
     def _open(self, objective: Objective, trial_timeout: float | None) -> None:
-        self._shares_memory = isinstance(self.pool, concurrent.futures.ThreadPoolExecutor)
         self._call = (
-            partial(run_in_worker, objective)
+            partial(run_in_worker, objective, channel=self.on_report)
             if self._shares_memory
             else partial(_run, new_key(), pack_objective(objective))
         )

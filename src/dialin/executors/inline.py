@@ -5,6 +5,7 @@ from dialin.executors.job import Job, Objective, Outcome, run_job
 class Inline(Executor):
     """One trial at a time in the driver itself, where a debugger can reach it."""
 
+    carries_reports = True
     _job: Job | None = None
 
     def check_trial_timeout(self, trial_timeout: float | None) -> None:
@@ -24,7 +25,11 @@ class Inline(Executor):
         if not timeout:  # running the job is the waiting
             return []
         job, self._job = self._job, None
-        return [] if job is None else [run_job(self._objective, job, keep_exception=True)]
+        return (
+            []
+            if job is None
+            else [run_job(self._objective, job, self.on_report, keep_exception=True)]
+        )
 
     def close(self) -> None:
         self._job = None

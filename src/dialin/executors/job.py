@@ -4,12 +4,15 @@ import signal
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from dialin.context import CurrentTrial, running
+from dialin.context import CurrentTrial, Pruned, running
 from dialin.errors import ResultError
+from dialin.events import Reported
+from dialin.executors.reporter import Channel, Orders, Reporter
+from dialin.reports import ReportError
 from dialin.results import Result, as_json, printable, read_result
 from dialin.trial import Params
 
@@ -26,12 +29,14 @@ class Job:
     seed: int
     goals: tuple[str, ...]
     limited: tuple[str, ...] = ()
+    orders: Orders = field(default_factory=Orders)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A `result`, or an `error` with its cause on the first line.
+    """A `result`, or an `error` with its cause on the first line, or neither if `is_pruned`.
 
+    `reported` has the reports that did not reach the driver while the trial ran.
     `is_lost`: the machine went away, not the trial's fault, so it may run again.
     `is_malformed`: the objective returned something that is not a result.
     `exception` is set only in the driver's own process.
@@ -46,32 +51,66 @@ class Outcome:
     is_lost: bool = False
     is_malformed: bool = False
     exception: BaseException | None = None
+    is_pruned: bool = False
+    reported: Reported | None = None
 
 
-def run_job(objective: Objective, job: Job, keep_exception: bool = False) -> Outcome:
+def run_job(
+    objective: Objective, job: Job, channel: Channel | None = None, keep_exception: bool = False
+) -> Outcome:
     """Call the objective. Whatever `Exception` it raises becomes the outcome's error."""
-    trial = CurrentTrial(job.number, job.seed, job.attempt)
-    token, start = running.set(trial), time.perf_counter()
+    reporter = Reporter(job.number, job.attempt, job.goals, job.orders, channel)
+    trial = CurrentTrial(job.number, job.seed, job.attempt, reporter.report)
+    returned, raised, start = None, None, time.perf_counter()
     try:
-        returned = objective(job.params)
+        with running(trial):
+            returned = objective(job.params)
     except Exception as error:
-        return Outcome(
-            job.number,
-            job.attempt,
-            error=describe_error(error),
-            duration=time.perf_counter() - start,
-            notes=as_json(trial.notes) or None,
-            exception=error if keep_exception else None,
-        )
+        raised = error
     finally:
-        running.reset(token)
-    return outcome_of(job, returned, time.perf_counter() - start, trial.notes)
+        duration, reported = time.perf_counter() - start, reporter.close()
+    notes = trial.notes
+    if reporter.stop or _find(Pruned, raised):
+        # Whatever follows the order to stop comes of a cut run, so it is no result and no failure.
+        notes = {**notes, **_parting_notes(returned, raised, reporter.stop)}
+        outcome = Outcome(job.number, job.attempt, duration=duration, is_pruned=True)
+    elif raised is None:
+        outcome = outcome_of(job, returned, duration, notes)
+        return replace(outcome, reported=reported) if reported else outcome
+    elif malformed := _find(ReportError, raised):
+        outcome = replace(failed(job, printable(str(malformed)), duration), is_malformed=True)
+    else:
+        outcome = failed(job, describe_error(raised), duration)
+        outcome = replace(outcome, exception=raised if keep_exception else None)
+    return replace(outcome, notes=as_json(notes) or None, reported=reported)
 
 
-def run_in_worker(objective: Objective, job: Job) -> Outcome:
+def _find(kind: type[Exception], error: BaseException | None) -> BaseException | None:
+    """An error of this kind, even if a library has wrapped it in one of its own."""
+    waiting, seen = [error], set()
+    while waiting:
+        error = waiting.pop()
+        if isinstance(error, kind):
+            return error
+        if error is not None and id(error) not in seen:
+            seen.add(id(error))
+            waiting += [error.__cause__, error.__context__]
+            waiting += error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+    return None
+
+
+def _parting_notes(returned: Any, raised: Exception | None, stop: str | None) -> dict[str, Any]:
+    if raised is None:
+        return {} if returned is None else {"returned": returned}
+    if not isinstance(raised, Pruned):
+        return {"raised": describe_error(raised).partition("\n")[0]}
+    return {"pruned": str(raised)} if str(raised) not in ("", stop) else {}
+
+
+def run_in_worker(objective: Objective, job: Job, channel: Channel | None = None) -> Outcome:
     """Like `run_job`, but the objective cannot shut its worker down. Only SIGTERM's handler can."""
     try:
-        return run_job(objective, job)
+        return run_job(objective, job, channel)
     except KeyboardInterrupt:
         return lost(job, "The worker was interrupted.")
     except SystemExit as error:

@@ -6,7 +6,11 @@ The standard library's dialect keeps NaN and infinity, and a broker passes text 
 import json
 from typing import Any
 
+import msgspec
+
+from dialin.events import Reported
 from dialin.executors.job import Job, Outcome
+from dialin.executors.reporter import Orders
 from dialin.results import Result
 
 
@@ -20,24 +24,27 @@ def encode_job(job: Job) -> str:
                 f"Celery carries only JSON, and the parameter {name!r} is {value!r}. Put a name in"
                 " the space, and build the object from it inside the objective."
             ) from None
-    return json.dumps({**vars(job), "params": params})
+    orders = {**vars(job.orders), "bars": _tagged(job.orders.bars)}
+    return json.dumps({**vars(job), "params": params, "orders": orders})
 
 
 def decode_job(text: str) -> Job:
     fields = json.loads(text)
     params = {name: _untagged(value) for name, value in fields["params"].items()}
     names = {name: tuple(fields[name]) for name in ("goals", "limited")}
-    return Job(**{**fields, "params": params, **names})
+    orders = Orders(**{**fields["orders"], "bars": _untagged(fields["orders"]["bars"])})
+    return Job(**{**fields, "params": params, "orders": orders, **names})
 
 
 def encode_outcome(outcome: Outcome) -> str:
-    return json.dumps(vars(outcome))
+    return json.dumps({**vars(outcome), "reported": msgspec.to_builtins(outcome.reported)})
 
 
 def decode_outcome(text: str) -> Outcome:
     fields = json.loads(text)
     if result := fields["result"]:
         fields["result"] = Result(tuple(result[0]), *result[1:])
+    fields["reported"] = msgspec.convert(fields["reported"], Reported | None)
     return Outcome(**fields)
 
 

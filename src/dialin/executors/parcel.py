@@ -11,6 +11,7 @@ from types import FunctionType
 from typing import Any
 
 from dialin.executors.job import Job, Objective, Outcome, describe_error, failed, run_in_worker
+from dialin.executors.reporter import Channel
 
 _MAX_LOADED = 2  # a shared worker outlives searches, and must not keep the data of them all
 _loaded: dict[str, Objective] = {}
@@ -94,11 +95,14 @@ def pack_job(job: Job) -> bytes:
 
 
 def run_packed(
-    objective: Objective, packed_job: bytes, on_begin: Callable[[], object] = lambda: None
+    objective: Objective,
+    packed_job: bytes,
+    channel: Channel | None = None,
+    on_begin: Callable[[], object] = lambda: None,
 ) -> Outcome:
     job = load_job(packed_job)
     on_begin()
-    return job if isinstance(job, Outcome) else run_in_worker(objective, job)
+    return job if isinstance(job, Outcome) else run_in_worker(objective, job, channel)
 
 
 def load_job(packed_job: bytes) -> Job | Outcome:

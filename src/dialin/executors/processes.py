@@ -24,6 +24,7 @@ class Processes(Pool):
     By default there is one for each of `devices`, or else for each usable core.
     """
 
+    carries_reports = True
     _slots: Sequence["Slot"] = ()
     _guardian: "Guardian | None" = None
 
@@ -49,7 +50,9 @@ class Processes(Pool):
         environments, parcel = self._environments(), pack_objective(objective)
         self._guardian = Guardian()
         self._slots = [
-            Slot(parcel, environment, trial_timeout, self._guardian, self._ended.put)
+            Slot(
+                parcel, environment, trial_timeout, self._guardian, self._ended.put, self.on_report
+            )
             for environment in environments
         ]
         starts: SimpleQueue[Exception | None] = SimpleQueue()

@@ -27,6 +27,7 @@ from dialin.executors.guardian import (
 )
 from dialin.executors.job import Job, Outcome, failed, lost, timed_out
 from dialin.executors.parcel import LoadError
+from dialin.executors.reporter import Channel
 
 # Unlike multiprocessing, this never runs the user's script, and it leaves no tracker process.
 _BOOTSTRAP = """\
@@ -49,8 +50,10 @@ class Slot:
         trial_timeout: float | None,
         guardian: Guardian,
         report: Callable[[Outcome | Exception], None],
+        on_report: Channel | None,
     ) -> None:
         self._parcel = parcel
+        self._on_report = on_report
         self._environment = environment
         self._time_limit = trial_timeout or math.inf
         self._guardian = guardian
@@ -131,15 +134,22 @@ class Slot:
 
     def _await_outcome(self, job: Job) -> Outcome:
         began = time.monotonic()
+        deadline = began + self._time_limit
         try:
-            outcome: Outcome = self._receive(began + self._time_limit)
+            while not isinstance(message := self._receive(deadline), Outcome):
+                asked_at = time.monotonic()
+                if asked_at >= deadline:
+                    raise TimeoutError
+                self._channel.send(self._on_report(*message) if self._on_report else True)
+                if message[1]:  # the trial stood still while the driver was busy
+                    deadline += time.monotonic() - asked_at
         except TimeoutError:
             self._bury(patience=0)
             return timed_out(job, self._time_limit)
         except (EOFError, OSError):
             duration = time.monotonic() - began
             return _death(job, self._bury(), duration)
-        return outcome
+        return message
 
     def _receive(self, deadline: float = math.inf) -> Any:
         assert self._process is not None

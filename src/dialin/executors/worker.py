@@ -1,7 +1,8 @@
 """The inside of a worker process.
 
 It receives the objective and answers `None`, or a `LoadError`. For each job it sends `None` as the
-objective begins, and then the `Outcome`. An empty message asks it to exit.
+objective begins, then any reports, each of which is answered, and then the `Outcome`. An empty
+message asks it to exit.
 """
 
 import io
@@ -11,6 +12,7 @@ import signal
 import sys
 from contextlib import suppress
 
+from dialin.events import Reported
 from dialin.executors.guardian import families, kill_all
 from dialin.executors.parcel import LoadError, load_objective, run_packed
 
@@ -26,11 +28,16 @@ def serve(handle: int) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # a killed trial's last lines matter most
     pid = os.getpid()
+
+    def ask(reported: Reported, is_question: bool) -> bool:
+        channel.send((reported, is_question))
+        return bool(channel.recv())
+
     try:
         objective = load_objective(channel.recv_bytes(), owns_process=True)
         channel.send(None)
         while packed_job := channel.recv_bytes():
-            outcome = run_packed(objective, packed_job, on_begin=lambda: channel.send(None))
+            outcome = run_packed(objective, packed_job, ask, on_begin=lambda: channel.send(None))
             _flush()
             if os.getpid() != pid:  # a fork of the objective's ran on to here
                 os._exit(0)

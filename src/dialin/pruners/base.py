@@ -1,22 +1,43 @@
 """What a pruner is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
 
 from dialin.history import History
 from dialin.trial import Trial
 
 
 class Pruner(ABC):
-    """A function of the history: it keeps no state of its own between calls."""
+    """A function of the history: it keeps no state of its own between calls.
+
+    It is asked after every report, or with a `spacing` of 0.1, each time they have grown by 10%.
+    """
+
+    spacing = 0.0
 
     @abstractmethod
     def should_stop(self, trial: Trial, history: History) -> bool:
         """Whether a running trial should give up, after the last of its `reports`."""
 
-    def bars(self, history: History) -> dict[int, float] | None:
+    def bars(self, history: History) -> Mapping[Any, float] | None:
         """By step, the worst value that a trial starting now may report and still go on.
 
         A pruner that can say this in advance is obeyed in the worker itself, and `should_stop` is
         not asked. It then works on every executor, and never depends on which trial ends first.
         """
         return None
+
+    def bars_without_channel(self, history: History) -> Mapping[Any, float] | None:
+        """The bars for an executor whose workers cannot ask the driver."""
+        return self.bars(history)
+
+    @property
+    def has_bars(self) -> bool:
+        kind = type(self)
+        return not (
+            kind.bars is Pruner.bars and kind.bars_without_channel is Pruner.bars_without_channel
+        )
+
+    def check(self, history: History) -> None:  # noqa: B027
+        """Raise if this study cannot be pruned this way."""

@@ -1,0 +1,115 @@
+"""A running trial's side of `dialin.report`: obeying bars, asking the driver, batching the rest."""
+
+import math
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dialin.context import Pruned
+from dialin.events import Reported
+from dialin.reports import read_report
+from dialin.trial import Curve
+
+# Takes the latest reports to the driver. If they are a question, the answer says whether to go
+# on. If not, the driver saves all that it has of the trial.
+Channel = Callable[[Reported, bool], bool]
+
+_SAVE_SECONDS = 0.7
+
+
+@dataclass(frozen=True)
+class Orders:
+    """When a trial stops. `bars` are the worst values allowed, by step; `sign` makes them losses.
+
+    The driver is asked each time the reports have grown by the share `spacing`, or else never.
+    """
+
+    sign: int = 1
+    bars: Mapping[float, float] | None = None
+    spacing: float | None = None
+
+
+class Reporter:
+    def __init__(
+        self,
+        number: int,
+        attempt: int,
+        goals: Sequence[str],
+        orders: Orders,
+        channel: Channel | None,
+    ) -> None:
+        self._number, self._attempt, self._goal = number, attempt, goals[0]
+        self._orders, self._channel = orders, channel
+        self._curve = Curve()
+        self._n_sent = self._n_asked = 0
+        self._pid = os.getpid()
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+        self._is_closed = False
+        self.stop: str | None = None  # why the trial was told to stop
+
+    def report(
+        self, value: Any, step: float | None = None, *, direction: str | None = None
+    ) -> None:
+        if os.getpid() != self._pid:  # a fork shares the channel, and would garble it
+            return
+        with self._lock:
+            if not self._is_closed:
+                step, number, metrics = read_report(value, step, direction, self._goal, self._curve)
+                self._curve.add(step, number, metrics, direction)
+                if self._channel and not self._timer:
+                    self._timer = threading.Timer(_SAVE_SECONDS, self._save)
+                    self._timer.daemon = True
+                    self._timer.start()
+                if not self.stop and (self._misses_bar() or self._is_told_to_stop()):
+                    self.stop = f"Trial {self._number} was pruned at step {step}."
+            # Raised each time, in case the objective swallowed it.
+            if self.stop:
+                raise Pruned(self.stop)
+
+    def close(self) -> Reported | None:
+        """The reports that the driver has not had."""
+        if os.getpid() != self._pid:
+            return None
+        with self._lock:
+            self._is_closed = True
+            if self._timer:
+                self._timer.cancel()
+            return self._unsent() if self._n_sent < len(self._curve.steps) else None
+
+    def _misses_bar(self) -> bool:
+        orders, curve = self._orders, self._curve
+        if not (orders.bars and curve.is_last_judged):
+            return False
+        bar = orders.bars.get(curve.steps[-1], math.nan) * orders.sign
+        # Written so that a report of NaN misses every finite bar.
+        return bar < math.inf and not curve.values[-1] * (curve.sign or orders.sign) <= bar
+
+    def _is_told_to_stop(self) -> bool:
+        spacing, n = self._orders.spacing, len(self._curve.steps)
+        if spacing is None or n < self._n_asked * (1 + spacing):
+            return False
+        self._n_asked = n
+        return not self._send(is_question=True)
+
+    def _save(self) -> None:
+        with self._lock:
+            self._timer = None
+            if not (self._is_closed or self._send(is_question=False)):
+                self.stop = self.stop or f"The search has abandoned trial {self._number}."
+
+    def _send(self, is_question: bool) -> bool:
+        if not self._channel:
+            return True
+        try:
+            goes_on = self._channel(self._unsent(), is_question)
+        except Exception:  # not the trial's fault: it runs on, and the reports go with its result
+            self._channel = None
+            return True
+        self._n_sent = len(self._curve.steps)
+        return goes_on
+
+    def _unsent(self) -> Reported:
+        return Reported.of(self._number, self._attempt, self._curve, self._n_sent)
