@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from dialin.arrays import Bools, Floats
+from dialin.arrays import Bools, Floats, Ints
 
 _LEAST_COSINE = 1e-8
+_LEAST_NOVELTY = 0.05  # of a move's length
 _EDGE = 1e-9  # a bound may not encode to exactly 0 or 1
 
 
@@ -15,7 +16,7 @@ def bounded_step(
 
     `moves` are earlier steps, oldest first, and `changes` what each did to the gradient.
     """
-    free = ~_is_blocked(x, -gradient)
+    free = ~_is_blocked(x, -gradient) & (gradient != 0)
     step = np.zeros(len(x))
     if not gradient[free].any():
         return step
@@ -32,6 +33,23 @@ def bounded_step(
 def steepest_step(x: Floats, gradient: Floats, length: float) -> Floats:
     downhill = np.where(_is_blocked(x, -gradient), 0, -gradient)
     return np.asarray(downhill * length / (np.linalg.norm(downhill) or 1))
+
+
+def conjugated(moves: Floats, changes: Floats, origins: Ints) -> tuple[Floats, Floats]:
+    """Moves from one origin, each without what the later ones explain (Gram-Schmidt).
+
+    Trials that ran side by side move almost alike. L-BFGS would learn one direction from them all.
+    """
+    moves, changes = moves.copy(), changes.copy()
+    lengths, is_kept = np.linalg.norm(moves, axis=1), np.ones(len(moves), dtype=bool)
+    for row in reversed(range(len(moves))):
+        is_kept[row] = np.linalg.norm(moves[row]) > _LEAST_NOVELTY * lengths[row]
+        siblings = np.flatnonzero(origins[:row] == origins[row])
+        if len(siblings) and is_kept[row] and (curvature := moves[row] @ changes[row]) > 0:
+            shares = moves[siblings] @ changes[row] / curvature
+            moves[siblings] -= np.outer(shares, moves[row])
+            changes[siblings] -= np.outer(shares, changes[row])
+    return moves[is_kept], changes[is_kept]
 
 
 def _is_blocked(x: Floats, direction: Floats) -> Bools:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dialin.arrays import Floats
+from dialin.arrays import Bools, Floats
 from dialin.errors import ResultError, did_you_mean
 from dialin.history import History
 from dialin.space.dimensions import Dimension, Interval
@@ -12,12 +12,17 @@ from dialin.space.parameters import Parameter
 from dialin.space.space import Space
 
 STAND_IN = 1e30  # a loss this large only says "bad", and needs no gradient
-_PATIENCE, _RECENT = 3, 32  # results with slopes that are not finite
+_PATIENCE, _RECENT = 3, 32  # results that must agree on a fault, and how far back to look
 _NUDGE = 1e-6
 
 
 def searched(space: Space) -> list[Parameter]:
     return [parameter for parameter in space.parameters if parameter.dimension.levels != 1]
+
+
+def is_bad(history: History) -> Bools:
+    """Which trials failed, broke a limit or gave a stand-in for a loss."""
+    return history.failed | (history.excess > 0) | (history.losses[:, 0] >= STAND_IN)
 
 
 def has_slopes(space: Space, history: History, number: int) -> bool:
@@ -43,10 +48,11 @@ def loss_gradients(space: Space, history: History, numbers: list[int]) -> Floats
 def check_gradient(space: Space, history: History, number: int) -> None:
     """Raise if a trial shows a mistake in the objective, as opposed to one awkward point."""
     if _has_real_loss(history, number) and (fault := _fault(space, history, number)):
-        raise ResultError(
-            f"Trial {number} {fault} To go on with this study once the objective is fixed, first"
-            f" call study.enqueue(study.trials[{number}].params)."
+        way_on = (
+            f" To go on, tell the result with its slopes: study.add(study.trials[{number}].params,"
+            " dialin.WithGradient(value, slopes))."
         )
+        raise ResultError(f"Trial {number} {fault}{way_on * (number in history.asked)}")
 
 
 def _fault(space: Space, history: History, number: int) -> str | None:
@@ -70,7 +76,30 @@ def _fault(space: Space, history: History, number: int) -> str | None:
                 f"gave {gradient[broken[0]]} as the slope for {broken[0]!r}, and none of the last"
                 f" {len(recent)} gradients was finite. Check how the objective computes them."
             )
+    if _is_reversed(space, history, number):
+        return (
+            "and those before it gave slopes with the wrong sign: the value moved the other way."
+            " Return the slopes of the value itself, also when maximising."
+        )
     return None
+
+
+def _is_reversed(space: Space, history: History, number: int) -> bool:
+    """Whether the last steps, long and short, each changed the loss by minus what was forecast."""
+    origin = history.hints.get(number, {}).get("origin")
+    if origin is None or history.losses[number, 0] <= history.losses[origin, 0]:
+        return False
+    ends = [n for n in history.ended[-_RECENT:] if history.hints.get(n, {}).get("origin") == origin]
+    numbers = [origin, *ends[-_PATIENCE:]]
+    if len(ends) < _PATIENCE or not all(has_slopes(space, history, n) for n in numbers):
+        return False
+    x, gradients = (
+        history.points[numbers][:, space.is_free],
+        loss_gradients(space, history, numbers),
+    )
+    forecasts = np.einsum("ij,ij->i", x[1:] - x[0], gradients[1:] + gradients[0]) / 2
+    rises = history.losses[numbers[1:], 0] - history.losses[origin, 0]
+    return bool(rises.max() > 4 * rises.min() > 0 and np.allclose(-forecasts, rises, 0.05, 0))
 
 
 def _has_real_loss(history: History, number: int) -> bool:

@@ -1,4 +1,4 @@
-"""Keeping running trials apart, for models that cannot condition on a point without its result."""
+"""What a Gaussian process knows about distance, for the models that know nothing of it."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,22 @@ Predict = Callable[[Floats], tuple[Floats, Floats]]
 
 _LEAST_DEVIATION = 1e-6  # acquisitions divide by it
 _RADII = (0.03, 0.25)
+_REACH, _DOUBT = 0.3, 1.5  # distances are per root of the dimension
+
+
+def surer_nearby(predict: Predict, x: Floats, dimensions: int) -> Predict:
+    """`predict`, with a deviation that vanishes at the rows of `x` and grows away from them.
+
+    Trees agree wherever they have no data to split, and disagree most between near trials. Left
+    to themselves they never explore.
+    """
+
+    def adjusted(rows: Floats) -> tuple[Floats, Floats]:
+        mean, deviation = predict(rows)
+        distances = np.sqrt(_squared_distances(rows, x).min(axis=1) / dimensions)
+        return mean, deviation * np.sqrt(np.minimum(distances / _REACH, 1)) + _DOUBT * distances
+
+    return adjusted
 
 
 class Spaced:

@@ -1,5 +1,5 @@
 from dialin.errors import check_count, check_option, suggests_keywords
-from dialin.models.spacing import Spaced
+from dialin.models.spacing import Spaced, surer_nearby
 from dialin.models.trees import BaggedTrees
 from dialin.samplers.base import Request
 from dialin.samplers.bayesian import Bayesian, Surrogate, Training
@@ -29,7 +29,8 @@ class Forest(Bayesian):
         self.trees, self.n_trees = trees, n_trees
 
     def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:
-        features, points = training.features, training.points
+        features, x = training.features, training.features(training.points)
         is_extra = self.trees == "extra"
-        model = BaggedTrees(features(points), training.y, self.n_trees, is_extra, request.rng)
-        return Spaced(model.predict, features, points, training.pending)
+        model = BaggedTrees(x, training.y, self.n_trees, is_extra, request.rng)
+        predict = surer_nearby(model.predict, x, features.n_groups)
+        return Spaced(predict, features, training.points, training.pending)

@@ -1,5 +1,5 @@
 from dialin.errors import check_count, suggests_keywords
-from dialin.models.spacing import Spaced
+from dialin.models.spacing import Spaced, surer_nearby
 from dialin.models.trees import BoostedQuantiles
 from dialin.samplers.base import Request
 from dialin.samplers.bayesian import Bayesian, Surrogate, Training
@@ -22,6 +22,7 @@ class GBRT(Bayesian):
         self.n_trees = n_trees
 
     def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:
-        features, points = training.features, training.points
-        model = BoostedQuantiles(features(points), training.y, self.n_trees, request.rng)
-        return Spaced(model.predict, features, points, training.pending)
+        features, x = training.features, training.features(training.points)
+        model = BoostedQuantiles(x, training.y, self.n_trees, request.rng)
+        predict = surer_nearby(model.predict, x, features.n_groups)
+        return Spaced(predict, features, training.points, training.pending)
