@@ -23,7 +23,7 @@ class BaggedTrees:
     def __init__(
         self, x: Floats, y: Floats, n_trees: int, is_extra: bool, rng: np.random.Generator
     ) -> None:
-        self._trees = []
+        self._trees, y = [], _rounded(y)
         with _grower(x, rng) as grow:
             for _ in range(n_trees):
                 if is_extra:
@@ -45,6 +45,7 @@ class BoostedQuantiles:
     """
 
     def __init__(self, x: Floats, y: Floats, n_trees: int, rng: np.random.Generator) -> None:
+        y = _rounded(y)
         self._starts = np.quantile(y, QUANTILES)
         self._stages: list[tuple[int, Any, Floats]] = []
         rows = _rows(x)
@@ -76,6 +77,11 @@ def _quantile_by_leaf(values: Floats, leaves: Ints, quantile: float) -> Floats:
     counts = np.bincount(leaves)
     ranks = counts.cumsum() - counts + (quantile * counts).astype(int)
     return np.asarray(values[np.lexsort((values, leaves))][ranks])
+
+
+def _rounded(y: Floats) -> Floats:
+    """Splits often tie, and the last bits of a standardised loss must not choose between them."""
+    return np.round(y * 2**20) / 2**20
 
 
 def _rows(x: Floats) -> Any:
