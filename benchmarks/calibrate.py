@@ -28,7 +28,7 @@ OFFSPRING = 400
 RESTARTS = 8
 SLOW_DIVISOR = 10
 FAMILIES = ("lcbench", "rbv2_xgboost")
-PER_FAMILY = 8
+PER_FAMILY = 16
 # Below a tenth of a point of accuracy, relative regret would only magnify the surrogate's error.
 LEAST_RANDOM_REGRET = 1e-3
 
