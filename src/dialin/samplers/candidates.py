@@ -19,6 +19,7 @@ N_SPARE = 128  # candidates to draw if none of the first few may run
 _N_ANCHORS, _N_NEIGHBOURS = 8, 192
 _N_BEFORE_FENCE = 10
 _ENOUGH_INSIDE = 20
+_LEAST_WAIT, _BACK_OFF = 2, 3
 
 
 def observe(request: Request) -> Observations:
@@ -51,10 +52,16 @@ def take_best(
 
     If all were tried before or break the constraint, the search stays near the best trials.
     """
-    space, rng = request.space, request.rng
+    space, rng, wait = request.space, request.rng, _wait_if_crossing(request, seen)
 
     def take(candidates: Floats) -> Pick | None:
-        return request.picker.take(candidates[np.argsort(-safe_score(candidates), kind="stable")])
+        scores = safe_score(candidates)
+        if wait:
+            unfenced = score(candidates)
+            if scores[unfenced.argmax()] < unfenced.max():
+                request.remember(crossing=[request.number, wait])
+                scores = unfenced
+        return request.picker.take(candidates[np.argsort(-scores, kind="stable")])
 
     with single_threaded():
         safe_score = fenced(score, request, seen)
@@ -66,3 +73,17 @@ def take_best(
                 else walk(space, anchors, _N_NEIGHBOURS, rng)
             )
     return pick or request.picker.take_any()
+
+
+def _wait_if_crossing(request: Request, seen: Observations) -> int:
+    """The trials that were to pass since the fence was last crossed, if they have, or else 0.
+
+    Bad luck can build a fence, so it is crossed: ever more rarely if that fails, and else often.
+    """
+    if not len(seen.bad):
+        return 0
+    if "crossing" not in request.memory:
+        return _LEAST_WAIT
+    number, wait = request.memory["crossing"]
+    wait = max(wait // 2, _LEAST_WAIT) if number in seen.scored else wait * _BACK_OFF
+    return int(wait) if request.number >= number + wait else 0
