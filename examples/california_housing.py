@@ -43,16 +43,21 @@ class Housing:
         return self.rmse(params, self.X_test, self.y_test)
 
 
-def main(argv=None):
-    parser = argparse.ArgumentParser(description=__doc__)
+def read_arguments(parser, argv):
+    """The options that both housing examples take, and the task that they name."""
     parser.add_argument("--csv", type=Path, help="the census table, with raw counts")
-    parser.add_argument("--trials", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args(argv)
     try:
-        task = Housing(args.csv)
+        return args, Housing(args.csv)
     except (OSError, ValueError) as error:
         raise SystemExit(f"Cannot load the data: {error}") from None
+
+
+def main(argv=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=50)
+    args, task = read_arguments(parser, argv)
 
     study = dialin.minimize(task.validation_rmse, task.space, n_trials=args.trials, seed=args.seed)
     print(study)

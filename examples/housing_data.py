@@ -1,7 +1,9 @@
 """California housing with scikit-learn's eight features, downloaded or from the census table."""
 
 import io
+import math
 import re
+import unicodedata
 
 import pandas as pd
 from sklearn.datasets import fetch_california_housing
@@ -51,12 +53,25 @@ def read_census(csv):
         raise ValueError(f"{csv} has no column {', '.join(missing)}")
     cells = cells[COLUMNS].apply(lambda column: column.str.strip()).replace("", None)
     cells = cells.dropna(how="all")
-    if separator != "," and cells.longitude.str.contains(",").any():
-        cells = cells.apply(lambda column: column.str.replace(",", "."))
-    table = cells.apply(pd.to_numeric, errors="coerce")
+    if cells.empty:
+        raise ValueError(f"{csv} has no rows below its header")
+    # Longitudes are never in the thousands, so a comma in one is a decimal comma.
+    decimal = "," if cells.longitude.str.contains(",").any() else "."
+    table = cells.map(lambda cell: read_number(cell, decimal), na_action="ignore").astype(float)
     unreadable = table.isna() & (cells.notna() | (cells.columns != "total_bedrooms"))
+    unreadable["households"] |= table.households <= 0  # three features divide by it
     for row, name in unreadable.stack().loc[lambda is_bad: is_bad].index:
-        cell = cells.loc[row, name]
-        problem = "is empty" if pd.isna(cell) else f"is {cell!r}, not a plain number"
+        cell, wanted = cells.loc[row, name], "positive" if name == "households" else "plain"
+        problem = "has no value" if pd.isna(cell) else f"is {cell!r}, not a {wanted} number"
         raise ValueError(f"{csv}, line {start + row + 2}: {name} {problem}")
     return table
+
+
+def read_number(cell, decimal):
+    """NaN unless the cell is a number, whose thousands may be set apart as spreadsheets do."""
+    cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    mark = "[ .]" if decimal == "," else "[ ,]"
+    whole = rf"\d*|[1-9]\d{{0,2}}({mark}\d{{3}})+"
+    if not re.fullmatch(rf"[-+]?(?=[{decimal}]?\d)({whole})([{decimal}]\d*)?([eE][-+]?\d+)?", cell):
+        return math.nan
+    return float(re.sub(mark, "", cell).replace(decimal, "."))
