@@ -10,7 +10,7 @@ import dialin
 from dialin.models.acquisition import log_expected_improvement
 from dialin.models.warp import Warp
 
-FIRST_POINTS = (0.04, 0.2, 0.33, 0.52, 0.96)
+FIRST_POINTS = (0.04, 0.19, 0.35, 0.48, 0.99)
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"
 
 

@@ -164,7 +164,7 @@ class LogisticObjective(_PenalisedObjective):
                 return weights, hessian
             gradient = (chances - self._y) @ self._train + penalties * weights
             step, loss = np.linalg.solve(hessian, gradient), penalised(weights)
-            is_settled = step @ gradient <= _SETTLED * max(loss, 1e-3)
+            is_settled = float(step @ gradient) <= _SETTLED * max(loss, 1e-3)
             while not is_settled and penalised(weights - step) > loss:
                 step /= 2
             weights = weights - step
