@@ -1,0 +1,5 @@
+"""Searches in scikit-learn's own terms."""
+
+from dialin.sklearn.search import SearchCV
+
+__all__ = ["SearchCV"]

@@ -1,0 +1,114 @@
+"""The objective of a search: one candidate, fold after fold."""
+
+import math
+import os
+import time
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+import sklearn
+from sklearn.base import clone
+from sklearn.utils import get_tags
+
+from dialin.context import current_trial
+from dialin.sklearn.folds import Data, Fold
+from dialin.sklearn.record import Record
+from dialin.sklearn.scoring import Scores, Scoring, check_refit
+from dialin.sklearn.spaces import settings
+from dialin.sklearn.steps import StepCache
+from dialin.trial import Params
+
+
+def configured(estimator: Any, params: Params) -> Any:
+    """A fresh estimator. The params are cloned too, as they may be estimators themselves."""
+    return clone(estimator).set_params(**clone(settings(params), safe=False))
+
+
+@dataclass
+class CrossValidation:
+    """It holds the data, so that goes to each worker once, with the caller's configuration."""
+
+    estimator: Any
+    data: Data
+    folds: list[Fold]
+    scoring: Scoring
+    steps: StepCache
+    refit: Any
+    scores_training: bool
+    races: bool
+    _config: dict[str, Any] = field(default_factory=sklearn.get_config)
+    _filters: list[Any] = field(default_factory=lambda: list(warnings.filters))
+    _pid: int = field(default_factory=os.getpid)
+
+    def __call__(self, params: Params) -> Scores:
+        trial, record, goal = current_trial(), Record(), self.scoring.goal
+        assert trial is not None
+        try:
+            for fold in range(len(self.folds)):
+                record.is_fatal = True
+                error = self.run_fold(params, fold, record)
+                record.is_fatal = False
+                means = record.means()
+                is_named = goal in means or not record.names
+                value = means.get(goal, next(iter(means.values())))
+                if self.races and is_named:
+                    if math.isnan(value):  # no later fold can mend that
+                        break
+                    trial.report(value, fold + 1)
+        finally:
+            trial.notes.update(record.as_notes())
+        if error and (math.isnan(value) or len(record.fit_errors) == len(self.folds)):
+            raise error
+        return means | {goal: value}
+
+    def run_fold(self, params: Params, number: int, record: Record) -> Exception | None:
+        """Add a fold to `record`. Returns the error of its fit, if `error_score` excuses it."""
+        with self._as_the_caller():
+            data, (train, test) = self.data, self.folds[number]
+            model, keys = configured(self.estimator, params), self.steps.keys(params, number)
+            is_pairwise = hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise
+            if is_pairwise:
+                data.check_square()
+            start = time.perf_counter()
+            training = data.features(train, train, is_pairwise), *data.targets(train)
+            fit_params = data.cut(data.fit_params, train)
+            try:
+                self.steps.fit(model, keys, lambda: model.fit(*training, **fit_params))
+            except Exception as error:
+                if self.scoring.raises:
+                    raise
+                record.fit_errors.append(traceback.format_exc())
+                record.fit_times.append(time.perf_counter() - start)
+                record.score_times.append(0.0)
+                record.test_scores.append(self.scoring.error_score)
+                record.train_scores += [self.scoring.error_score] * self.scores_training
+                return error
+            fitted = time.perf_counter()
+            scored, X = model, data.features(test, train, is_pairwise)
+            if self.scoring.is_standard and not self._config["enable_metadata_routing"]:
+                scored, X = self.steps.shortened(model, keys, X)
+            testing, score_params = (X, *data.targets(test)), data.cut(data.score_params, test)
+            score, errors = self.scoring.measure(scored, testing, score_params)
+            record.fit_times.append(fitted - start)
+            record.score_times.append(time.perf_counter() - fitted)
+            record.test_scores.append(score)
+            record.score_errors += errors
+            if record.names:
+                check_refit(self.refit, record.names)
+            if self.scores_training:
+                score_params = data.cut(data.score_params, train)
+                record.train_scores.append(self.scoring.measure(model, training, score_params)[0])
+            return None
+
+    @contextmanager
+    def _as_the_caller(self) -> Iterator[None]:
+        is_elsewhere = os.getpid() != self._pid
+        catching = warnings.catch_warnings() if is_elsewhere else nullcontext()
+        with sklearn.config_context(**self._config), catching:
+            if is_elsewhere:
+                warnings.filters = list(self._filters)
+            yield

@@ -1,0 +1,75 @@
+"""A name for a stored search that changes with anything that its scores depend on."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from functools import partial
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import joblib
+import numpy as np
+import scipy.sparse
+
+
+def study_name(estimator: Any, *ingredients: Any) -> str:
+    digest = hashlib.sha256()
+    for part in _parts((estimator, ingredients), ()):
+        digest.update(part.encode(errors="backslashreplace") + b"\0")
+    return f"{type(estimator).__name__}-{digest.hexdigest()[:16]}"
+
+
+def _parts(value: Any, path: tuple[int, ...]) -> Iterator[str]:
+    """A pickle will not do: it refuses lambdas, knows a function by its name, and holds caches."""
+    if value is None or isinstance(value, str | bytes | int | float | np.generic):
+        yield repr(value)
+    elif isinstance(value, type | ModuleType):
+        yield getattr(value, "__qualname__", value.__name__)
+    elif id(value) in path:
+        yield "itself"
+    elif isinstance(value, set | frozenset):
+        yield from sorted(" ".join(_parts(item, path)) for item in value)
+    elif (contents := _contents(value)) is None:
+        yield joblib.hash(value, coerce_mmap=True)
+    else:
+        yield f"{type(value).__qualname__} of {len(contents)}"
+        for item in contents:
+            yield from _parts(item, (*path, id(value)))
+
+
+def _contents(value: Any) -> list[Any] | None:
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, Mapping):
+        return sorted(value.items(), key=lambda pair: repr(pair[0]))
+    if isinstance(value, np.ndarray):
+        return [value.shape, *value.ravel()] if value.dtype == object else None
+    if scipy.sparse.issparse(value):
+        matrix = value.tocsr(copy=True)
+        matrix.sum_duplicates()
+        return [matrix.shape, matrix.data, matrix.indices, matrix.indptr]
+    if hasattr(value, "columns") and hasattr(value, "items"):
+        return list(value.items())
+    if hasattr(value, "iloc"):
+        return [str(value.dtype), np.asarray(value.index), np.asarray(value)]
+    if hasattr(value, "__array__"):
+        return [list(getattr(value, "columns", ())), np.asarray(value)]
+    if isinstance(value, FunctionType):
+        return _function_contents(value)
+    if isinstance(value, CodeType):
+        return [value.co_code, value.co_consts, value.co_names]
+    if isinstance(value, MethodType):
+        return [value.__func__, value.__self__]
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    return [vars(value)] if getattr(value, "__dict__", None) else None
+
+
+def _function_contents(function: FunctionType) -> list[Any]:
+    """Its code, and the values that it closes over or reads as plain global constants."""
+    if (function.__module__ or "").startswith(("sklearn.", "numpy", "scipy.")):
+        return [function.__module__, function.__qualname__]
+    code = function.__code__
+    cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    read = [function.__globals__.get(name) for name in code.co_names]
+    constants = [value for value in read if isinstance(value, str | int | float | np.ndarray)]
+    return [code, function.__defaults__, function.__kwdefaults__, cells, constants]

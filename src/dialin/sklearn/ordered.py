@@ -1,0 +1,61 @@
+"""Parallel trials whose course does not depend on which of them ends first."""
+
+from collections import deque
+
+from dialin.executors.base import Executor
+from dialin.executors.job import Job, Objective, Outcome
+
+
+def lookahead(n_workers: int) -> int:
+    return 2 * n_workers - 1
+
+
+class InOrder(Executor):
+    """Hands back one outcome at a time, in the order that the jobs came.
+
+    So each trial is chosen, and given its bars, knowing all but a fixed number of those before it.
+    That is as reproducible as whole rounds, but a worker that ends early need not wait for the
+    slowest, nor for the sampler: the next jobs are already queued.
+    """
+
+    def __init__(self, executor: Executor, n_workers: int | None) -> None:
+        self._executor, self._n_workers = executor, n_workers
+
+    def check_trial_timeout(self, trial_timeout: float | None) -> None:
+        self._executor.check_trial_timeout(trial_timeout)
+
+    def start(self, objective: Objective, trial_timeout: float | None) -> None:
+        self._executor.start(objective, trial_timeout)
+        self._window = lookahead(self._n_workers or self._executor.free() or 1)
+        self._order: deque[int] = deque()
+        self._queued: deque[Job] = deque()
+        self._ended: dict[int, Outcome] = {}
+
+    def free(self) -> int:
+        return self._window - len(self._order)
+
+    def submit(self, job: Job) -> None:
+        self._order.append(job.number)
+        self._queued.append(job)
+        self._feed()
+
+    def poll(self, timeout: float) -> list[Outcome]:
+        is_due = bool(self._order) and self._order[0] in self._ended
+        outcomes = self._executor.poll(0 if is_due else timeout)
+        self._ended |= {outcome.number: outcome for outcome in outcomes}
+        if not timeout:  # the search is winding up, and keeps whatever has ended
+            return [self._release(number) for number in list(self._ended)]
+        self._feed()
+        is_due = bool(self._order) and self._order[0] in self._ended
+        return [self._release(self._order[0])] if is_due else []
+
+    def close(self) -> None:
+        self._executor.close()
+
+    def _feed(self) -> None:
+        while self._queued and self._executor.free():
+            self._executor.submit(self._queued.popleft())
+
+    def _release(self, number: int) -> Outcome:
+        self._order.remove(number)
+        return self._ended.pop(number)

@@ -1,0 +1,87 @@
+"""From the arguments of a search to what it will try, and how."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
+
+from sklearn.utils import check_random_state
+
+from dialin.errors import check_count
+from dialin.pruners.racing import Racing
+from dialin.samplers import Grid, Sampler, get_sampler
+from dialin.sklearn.builtin import builtin_space
+from dialin.sklearn.scoring import Scoring
+from dialin.sklearn.spaces import Alternatives, alternatives, check_names, grid_size
+from dialin.trial import Params
+
+if TYPE_CHECKING:
+    from dialin.sklearn.search import SearchCV
+
+DEFAULT_CANDIDATES = 50
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`own` is the estimator's own point in a built-in space. No `n_trials` means a whole grid."""
+
+    space: Alternatives
+    own: Params | None
+    n_points: int | None
+    n_trials: int | None
+    sampler: Sampler
+    pruner: Racing | None
+    seed: int | None
+
+    @classmethod
+    def of(cls, search: "SearchCV", scoring: Scoring, n_rows: int) -> Self:
+        check_count("n_iter", search.n_iter)
+        given, own = _given_space(search), None
+        if given is None:
+            space, own = builtin_space(search.estimator, n_rows)
+        else:
+            space = alternatives(given)
+            check_names(search.estimator, space)
+        sampler, n_points, n_trials = get_sampler(search.sampler), grid_size(space), search.n_iter
+        is_grid = isinstance(sampler, Grid)
+        if n_trials is None and not is_grid:
+            is_promised = search.param_grid is not None and n_points
+            n_trials = n_points if is_promised else DEFAULT_CANDIDATES
+        is_whole = n_points and n_trials and n_trials >= n_points and search.timeout is None
+        if is_whole and search.sampler == "auto":
+            sampler = Grid()  # no model is needed to choose what will all be tried
+        pruner = _pruner(search, scoring, is_grid)
+        return cls(space, own, n_points, n_trials, sampler, pruner, _seed(search.random_state))
+
+    @property
+    def n_candidates(self) -> int | None:
+        """At most, if that is known."""
+        return min(filter(None, (self.n_points, self.n_trials)), default=None)
+
+
+def _given_space(search: "SearchCV") -> Any:
+    names = ("space", "param_distributions", "param_grid")
+    given = [name for name in names if getattr(search, name) is not None]
+    if len(given) > 1:
+        raise ValueError(f"Give the space once, not as {' and '.join(given)}.")
+    return getattr(search, given[0]) if given else None
+
+
+def _pruner(search: "SearchCV", scoring: Scoring, is_grid: bool) -> Racing | None:
+    racing, refit = search.racing, search.refit
+    if isinstance(racing, Racing):
+        return racing
+    if racing == "auto":
+        # A race needs to know what wins. A callable or a reader may choose by any column.
+        racing = not (is_grid or callable(refit) or (scoring.is_several and not refit))
+    if racing not in (True, False):
+        raise ValueError(
+            f'racing must be "auto", True, False or a dialin.pruners.Racing, not {racing!r}.'
+        )
+    return Racing() if racing else None
+
+
+def _seed(random_state: Any) -> int | None:
+    if random_state is None or isinstance(random_state, Integral):
+        check_count("random_state", random_state, least=0)
+        return None if random_state is None else int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))

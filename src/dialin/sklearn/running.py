@@ -1,0 +1,111 @@
+"""A plan carried out by a `Study`."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+import joblib
+
+from dialin.analysis.text import shown, shown_point
+from dialin.errors import SearchFailedError, check_seconds
+from dialin.executors import choose_executor
+from dialin.executors.base import Executor
+from dialin.executors.inline import Inline
+from dialin.samplers import Grid
+from dialin.sklearn.candidate import CrossValidation
+from dialin.sklearn.failures import is_fatal, raise_again
+from dialin.sklearn.naming import study_name
+from dialin.sklearn.ordered import InOrder
+from dialin.sklearn.plan import Plan
+from dialin.sklearn.record import Record
+from dialin.space.records import record_space
+from dialin.space.space import Space
+from dialin.study import Study
+from dialin.trial import State, Trial
+
+if TYPE_CHECKING:
+    from dialin.sklearn.search import SearchCV
+
+
+def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossValidation) -> Study:
+    check_seconds("timeout", search.timeout)
+    executor = _executor(search, plan)
+    study = Study(
+        plan.space,
+        {objective.scoring.goal: "maximize"},
+        sampler=plan.sampler,
+        seed=plan.seed,
+        storage=search.storage,
+        name=None if search.storage is None else _name(search, plan, space, objective),
+    )
+    if plan.own is not None:
+        study.enqueue(plan.own, once=True)
+
+    def watch(study: Study, trial: Trial) -> bool:
+        if search.verbose > 1:
+            print(_line(trial, len(objective.folds)))
+        return is_fatal(trial, objective)
+
+    options: dict[str, Any] = {
+        "timeout": search.timeout,
+        "retry_failed": any(is_fatal(trial, objective) for trial in study.trials) or None,
+    }
+    began = time.monotonic()
+    while True:
+        n_trials, has_given_up = len(study.trials), False
+        try:
+            study.optimize(
+                objective,
+                plan.n_trials,
+                executor=executor,
+                trial_timeout=search.trial_timeout,
+                pruner=plan.pruner,
+                callbacks=[watch],
+                progress=search.verbose == 1,
+                **options,
+            )
+        except SearchFailedError:
+            has_given_up = True
+        for trial in study.trials:
+            if is_fatal(trial, objective):
+                raise_again(trial, objective)
+        left = search.timeout and search.timeout - (time.monotonic() - began)
+        # The engine gives up after ten failures, but in a grid most points may be invalid by design.
+        is_stuck = len(study.trials) == n_trials and options["retry_failed"] is False
+        if not has_given_up or is_stuck or (left is not None and left <= 0):
+            return study
+        options = {"timeout": left, "retry_failed": False}
+
+
+def _executor(search: "SearchCV", plan: Plan) -> Executor:
+    n_jobs = search.n_jobs
+    if search.executor is None:
+        n_jobs = joblib.effective_n_jobs(n_jobs)  # it knows of an enclosing `parallel_config`
+        n_jobs = min(n_jobs, plan.n_candidates or n_jobs)
+    executor = choose_executor(search.executor, n_jobs, None, search.trial_timeout)
+    is_steered = plan.pruner is not None or not isinstance(plan.sampler, Grid)
+    must_repeat = plan.seed is not None and search.timeout is None
+    if is_steered and must_repeat and not isinstance(executor, Inline):
+        return InOrder(executor, n_jobs if n_jobs and n_jobs > 0 else None)
+    return executor
+
+
+def _name(search: "SearchCV", plan: Plan, space: Space, objective: CrossValidation) -> str:
+    """Neither the budget nor the workers count, so a search can go on with more of either."""
+    scoring = search.scoring, objective.scoring.goal, search.error_score, objective.scores_training
+    method = search.sampler, plan.pruner, plan.seed
+    points = record_space(space), _objects(plan.space)
+    return study_name(objective.estimator, objective.data, objective.folds, scoring, method, points)
+
+
+def _objects(dicts: list[dict[str, Any]]) -> list[Any]:
+    """Listed values in full: a label does not show a function's code."""
+    return [values for specs in dicts for values in specs.values() if isinstance(values, list)]
+
+
+def _line(trial: Trial, n_folds: int) -> str:
+    outcome = f"failed, {trial.cause}"
+    if trial.state is State.COMPLETE:
+        outcome = f"score {shown(trial.value)}"
+    elif trial.state is State.PRUNED:
+        outcome = f"dropped after {len(Record.of(trial).test_scores)} of {n_folds} folds"
+    return f"[CV] {shown_point(trial.params)}: {outcome} ({trial.duration or 0:.1f} s)"

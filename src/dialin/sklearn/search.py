@@ -1,0 +1,183 @@
+"""The estimator that stands in for `RandomizedSearchCV` and `GridSearchCV`."""
+
+import copy
+import os
+import time
+from numbers import Integral
+from typing import Any, NoReturn, Self
+
+import numpy as np
+import sklearn
+from sklearn.base import clone, is_classifier
+from sklearn.model_selection import RandomizedSearchCV, check_cv
+from sklearn.utils import get_tags, indexable
+from sklearn.utils.metadata_routing import process_routing
+
+from dialin.errors import suggests_keywords
+from dialin.pruners.racing import Racing
+from dialin.samplers import Sampler
+from dialin.sklearn.candidate import CrossValidation, configured
+from dialin.sklearn.failures import tell_failures
+from dialin.sklearn.folds import Data, Fold, fixed_folds
+from dialin.sklearn.gain import Gain
+from dialin.sklearn.plan import Plan
+from dialin.sklearn.results import Results
+from dialin.sklearn.running import run_study
+from dialin.sklearn.scoring import Scoring
+from dialin.sklearn.spaces import rows_of
+from dialin.sklearn.steps import StepCache
+from dialin.space.space import Space
+
+
+class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
+    """A cross-validated search that learns from each candidate and drops hopeless ones early.
+
+    It takes the arguments of `RandomizedSearchCV` and `GridSearchCV`, and has their attributes and
+    methods. The space is `space`, `param_distributions` or `param_grid`; without one, common models
+    have a built-in space. `n_iter` is 50 unless `param_grid` or `sampler="grid"` asks for a whole
+    grid. `pre_dispatch` has no effect, as each worker gets the data once.
+
+    `racing` drops a candidate when its first folds show that it will not win. "auto" races unless
+    `sampler="grid"`, or `refit` leaves open which metric decides. `sampler`, `timeout`,
+    `trial_timeout`, `executor` and `storage` are as in `Study`.
+
+    After `fit`, `study_` is the `Study`. With a built-in space, `gain_` says whether tuning beat
+    the estimator's own settings by more than the folds' noise.
+    """
+
+    @suggests_keywords
+    def __init__(
+        self,
+        estimator: Any,
+        space: Any = None,
+        *,
+        param_distributions: Any = None,
+        param_grid: Any = None,
+        n_iter: int | None = None,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        random_state: Any = None,
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
+        sampler: str | Sampler = "auto",
+        racing: bool | str | Racing = "auto",
+        timeout: float | None = None,
+        trial_timeout: float | None = None,
+        executor: object = None,
+        storage: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self.estimator, self.scoring, self.cv, self.refit = estimator, scoring, cv, refit
+        self.space, self.param_grid = space, param_grid
+        self.param_distributions = param_distributions
+        self.n_iter, self.timeout, self.trial_timeout = n_iter, timeout, trial_timeout
+        self.sampler, self.racing, self.random_state = sampler, racing, random_state
+        self.n_jobs, self.executor, self.pre_dispatch = n_jobs, executor, pre_dispatch
+        self.error_score, self.return_train_score = error_score, return_train_score
+        self.storage, self.verbose = storage, verbose
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Search, then fit the best candidate to all the data.
+
+        `params` go to the estimator's `fit`, `groups` to the splitter and `sample_weight` to the
+        scorers too, unless metadata routing is on and says otherwise.
+        """
+        scoring = Scoring(self.estimator, self.scoring, self.refit, self.error_score)
+        X, y = indexable(X, y)
+        fit_params, score_params, split_params = self._routed(params, scoring)
+        splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        folds = fixed_folds(splitter.split(X, y, **split_params))
+        plan = Plan.of(self, scoring, n_rows=min(len(fold.train) for fold in folds))
+        data, space, races = Data(X, y, fit_params, score_params), Space(plan.space), plan.pruner
+        estimator = clone(self.estimator)
+        objective = CrossValidation(
+            estimator,
+            data,
+            folds,
+            scoring,
+            StepCache(estimator, space),
+            self.refit,
+            scores_training=bool(self.return_train_score),
+            races=races is not None,
+        )
+        if self.verbose:
+            limit = f"each of {plan.n_candidates} candidates" if plan.n_candidates else "each point"
+            print(f"Fitting {'up to ' * bool(races)}{len(folds)} folds for {limit}")
+        study = run_study(self, plan, space, objective)
+        trials, points = rows_of(study.trials, plan.space, space)
+        tell_failures(trials, scoring.error_score)
+        results = Results(trials, points, scoring, len(folds))
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self.study_, self.scorer_, self.n_splits_ = study, scoring.public, len(folds)
+        self.cv_results_ = results.table(objective.scores_training, objective.races)
+        self.multimetric_ = results.is_multimetric
+        if self.refit or not self.multimetric_:
+            self._choose_best(results.goal)
+        if plan.own is not None:
+            self._weigh_gain(results.goal, folds)
+        if self.refit:
+            self._refit(data)
+        return self
+
+    def _routed(self, params: dict[str, Any], scoring: Scoring) -> tuple[Any, Any, Any]:
+        """The params for the estimator's `fit`, for the scorers and for the splitter."""
+        if sklearn.get_config()["enable_metadata_routing"]:
+            routed = process_routing(self, "fit", **params)
+            return dict(routed.estimator.fit), dict(routed.scorer.score), routed.splitter.split
+        groups, weights = params.pop("groups", None), params.get("sample_weight")
+        is_weighted = weights is not None and scoring.takes_weights()
+        return params, {"sample_weight": weights} if is_weighted else {}, {"groups": groups}
+
+    def _choose_best(self, goal: str) -> None:
+        results = self.cv_results_
+        if callable(self.refit):
+            index = self.refit(results)
+            if not isinstance(index, Integral):
+                raise TypeError(f"refit must return best_index_ as an integer, not {index!r}.")
+            if not 0 <= int(index) < len(results["params"]):
+                raise IndexError(f"refit returned best_index_ {index}, which is out of range.")
+        else:
+            index = results[f"rank_test_{goal}"].argmin()
+            self.best_score_ = results[f"mean_test_{goal}"][index]
+        self.best_index_, self.best_params_ = index, results["params"][index]
+
+    def _weigh_gain(self, goal: str, folds: list[Fold]) -> None:
+        results = self.cv_results_
+        scores = np.array([results[f"split{fold}_test_{goal}"] for fold in range(len(folds))]).T
+        best = getattr(self, "best_index_", results[f"rank_test_{goal}"].argmin())
+        self.gain_ = Gain.between(scores[0], scores[best], folds)
+        self.study_.annotate(gain=str(self.gain_))
+        if self.verbose:
+            print(self.gain_)
+
+    def _refit(self, data: Data) -> None:
+        model, start = configured(self.estimator, self.best_params_), time.perf_counter()
+        model.fit(*(data.X,) if data.y is None else (data.X, data.y), **data.fit_params)
+        self.best_estimator_, self.refit_time_ = model, time.perf_counter() - start
+        if hasattr(model, "feature_names_in_"):
+            self.feature_names_in_ = model.feature_names_in_
+
+    def set_callbacks(self, *callbacks: Any) -> NoReturn:
+        raise TypeError(
+            "SearchCV does not call scikit-learn's callbacks. Use verbose= to follow the search,"
+            " or set them on the estimator."
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.input_tags = copy.copy(inner.input_tags)
+        tags.target_tags.multi_output = inner.target_tags.multi_output
+        return tags
+
+    def __sklearn_clone__(self) -> Self:
+        """Clones share the executor, as a pool or a cluster's client cannot be copied."""
+        twin: Self = super(SearchCV, copy.copy(self)).__sklearn_clone__()
+        twin.executor = self.executor
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "executor": None}
