@@ -1,0 +1,42 @@
+"""The `dialin` command. Start-up is most of its time, so each command loads only its own module."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from dialin.cli.arguments import COMMANDS, UsageError, parse
+from dialin.cli.output import in_command_words, one_line
+
+_EXPECTED = (OSError, ValueError, RuntimeError)  # every error of Dialin's own is one of these
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    try:
+        command, options = parse(sys.argv[1:] if argv is None else argv)
+        module, _, function = COMMANDS[command].handler.partition(":")
+        getattr(import_module(f"dialin.cli.{module}"), function)(options)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:  # as after `| head`; Python would complain again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        if os.environ.get("DIALIN_TRACEBACK"):
+            raise
+        print(f"dialin: {one_line(_message(error))}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    return 0
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"Cannot use {error.filename}: {error.strerror}."
+    if not isinstance(error, _EXPECTED):
+        return f"Unexpected {error!r}. Set DIALIN_TRACEBACK=1 to see where it came from."
+    return in_command_words(" ".join([str(error), *getattr(error, "__notes__", [])]))

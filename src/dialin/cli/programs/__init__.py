@@ -1,0 +1,1 @@
+"""`dialin run`: any program as an objective."""

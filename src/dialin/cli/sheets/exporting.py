@@ -1,0 +1,41 @@
+"""A study as CSV that spreadsheets open safely, and that imports back."""
+
+import csv
+from typing import Any, TextIO
+
+from dialin.cli.output import results_of
+from dialin.cli.sheets.cells import Spellings, guarded
+from dialin.cli.sheets.columns import DURATION, ERROR, NUMBER, STATE, Column, titles_of
+from dialin.errors import is_number
+from dialin.history import History
+
+
+def export_csv(history: History, file: TextIO, mark: str = ".") -> None:
+    """With a decimal comma, semicolons part the columns."""
+    titles = titles_of(history)
+    spellings = {name: Spellings(history.space, name) for name in history.space.names}
+
+    def cell(column: Column, value: Any) -> str:
+        if is_number(value):
+            return str(value).replace(".", mark)
+        return guarded(spellings[column.name].text(value) if column.kind == "param" else value)
+
+    # Rows end as the file ends its lines; a bare \r in a cell must still be quoted.
+    writer = csv.writer(_Lines(file), delimiter="," if mark == "." else ";")
+    writer.writerow(map(guarded, titles.values()))
+    for trial, labels in zip(history.trials, history.labels, strict=True):
+        duration = trial.duration and round(trial.duration, 3)
+        own = {NUMBER: trial.number, STATE: trial.state, DURATION: duration, ERROR: trial.cause}
+        values: dict[Column, Any] = {c: value for c, value in own.items() if value is not None}
+        values |= {Column("param", name): label for name, label in labels.items()}
+        if trial.values:
+            values |= {Column("metric", n): v for n, v in results_of(history, trial).items()}
+        writer.writerow(cell(c, values[c]) if c in values else "" for c in titles)
+
+
+class _Lines:
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+
+    def write(self, row: str) -> None:
+        self._file.write(row.removesuffix("\r\n") + "\n")

@@ -1,0 +1,91 @@
+"""The `import` and `export` commands."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from pathlib import Path
+from typing import TextIO
+
+from dialin.analysis.text import counted
+from dialin.cli.arguments import UsageError
+from dialin.cli.output import NEVER_BEST, print_json, print_lines, trial_json
+from dialin.cli.sheets.exporting import export_csv
+from dialin.cli.sheets.importing import Imported, import_csv
+from dialin.cli.sheets.table import SheetError
+from dialin.cli.studies import check_not_the_study, journal_of, open_study
+
+_MARKS = {"point": ".", "comma": ","}
+
+
+def import_(options: Namespace) -> None:
+    study = open_study(options)
+    study._required_space()
+    try:
+        imported = import_csv(
+            journal_of(study),
+            _read_text(options.sheet, options.encoding),
+            mark=_MARKS.get(options.decimal),
+            amend=options.amend,
+            ignore_numbers=options.ignore_numbers,
+        )
+    except SheetError as error:
+        raise SheetError(f"Nothing was imported from {options.sheet}. {error}") from None
+    if options.json:
+        print_json(imported)
+    else:
+        print_lines("\n".join(_account(imported)))
+
+
+def _read_text(path: str, encoding: str) -> str:
+    data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+    try:
+        return data.decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
+    except LookupError:
+        raise UsageError(f"There is no encoding {encoding!r}. Try cp1252 or utf-16.") from None
+    except UnicodeError:
+        raise SheetError(
+            f'It is not {encoding} text. Save it as "CSV UTF-8", or give its encoding, as in'
+            " --encoding cp1252 (Excel's plain CSV) or --encoding utf-16."
+        ) from None
+
+
+def _account(imported: Imported) -> Iterator[str]:
+    added = f" ({_listed('trial', imported.added)})" if imported.added else ""
+    yield f"Added {counted(len(imported.added), 'result')}{added}."
+    if imported.closed:
+        yield f"Closed open {_listed('trial', imported.closed)}."
+    for number, change in imported.corrected.items():
+        yield f"Corrected trial {number}: {change}."
+    if imported.unchanged:
+        yield f"The study already had {counted(len(imported.unchanged), 'row')}."
+    if imported.skipped_rows:
+        yield f"Skipped {_listed('row', imported.skipped_rows)}, with no result."
+    if imported.outside:
+        yield f"Outside the space, {NEVER_BEST}: {_listed('trial', imported.outside)}."
+    if imported.extra_columns:
+        yield f"Other columns are kept only as notes: {', '.join(imported.extra_columns)}."
+
+
+def _listed(noun: str, numbers: Sequence[int]) -> str:
+    listed = [*numbers[:8], "...", numbers[-1]] if len(numbers) > 10 else numbers
+    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(map(str, listed))}"
+
+
+def export(options: Namespace) -> None:
+    history = journal_of(open_study(options)).history
+    with _destination(options) as file, redirect_stdout(file):
+        if options.json:
+            print_json([trial_json(history, trial) for trial in history.trials])
+        else:
+            export_csv(history, file, _MARKS.get(options.decimal, "."))
+
+
+def _destination(options: Namespace) -> AbstractContextManager[TextIO]:
+    if options.output in (None, "-"):
+        return nullcontext(sys.stdout)
+    path = Path(options.output).expanduser()
+    check_not_the_study(path, options)
+    if path.is_file() and not options.force:  # it may be an export that someone has filled in
+        raise FileExistsError(f"{path} exists. Add --force to replace it.")
+    return path.open("w", encoding="utf-8", newline="")

@@ -1,0 +1,158 @@
+"""The commands that only read: `show`, `best`, `report` and `dashboard`."""
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from dialin.cli.output import (
+    as_text,
+    outcome_of,
+    pairs,
+    print_json,
+    print_lines,
+    print_space,
+    print_table,
+    print_trials,
+    results_of,
+    trial_json,
+)
+from dialin.cli.studies import check_not_the_study, command_line, journal_of, open_study, trial_of
+from dialin.events import Added, Amended, Event, Finished, Started
+from dialin.history import History
+from dialin.journal import Journal
+from dialin.trial import State, Trial
+
+_LATEST = 20
+
+
+def show(options: Namespace) -> None:
+    study = open_study(options)
+    journal = journal_of(study)
+    history = journal.history
+    if options.number is not None:
+        return _show_trial(journal, trial_of(history, options.number), options)
+    if options.json:
+        return print_json(_study_json(history))
+    print_space(history)
+    trials = history.trials
+    if not options.all:
+        trials = [t for t in trials[:-_LATEST] if t.state is State.RUNNING] + trials[-_LATEST:]
+    if trials:
+        print()
+        print_trials(history, trials)
+    if n_hidden := len(history.trials) - len(trials):
+        print(f"and {n_hidden:,} earlier, which --all lists")
+    print_lines(f"\n{study}")
+    return _print_commands(history, options)
+
+
+def _study_json(history: History) -> dict[str, Any]:
+    assert history.scope is not None
+    return {
+        "goals": history.goals,
+        "limits": history.limits,
+        "seed": history.seed,
+        "space": [
+            {
+                name: {k: v for k, v in record.items() if k != "text"}
+                for name, record in group.items()
+            }
+            for group in history.scope.space
+        ],
+        "best": [trial.number for trial in history.front],
+        "trials": [trial_json(history, trial) for trial in history.trials],
+    }
+
+
+def _show_trial(journal: Journal, trial: Trial, options: Namespace) -> None:
+    history = journal.history
+    log = list(_log_of(trial.number, journal.storage.read(0), history))
+    if options.json:
+        return print_json(trial_json(history, trial) | {"reports": trial.reports, "log": log})
+    print_lines(f"Trial {trial.number}: {outcome_of(history, trial)}")
+    _print_params(history, trial)
+    if trial.notes:
+        print_lines(f"Notes: {pairs(trial.notes)}")
+    if trial.error and (rest := trial.error.partition("\n")[2]):
+        print_lines(rest)
+    print("Log:")
+    rows = [[each.get("time", ""), each["event"], pairs(each["said"])] for each in log]
+    return print_table(rows, indent="  ")
+
+
+def _log_of(number: int, events: Sequence[Event], history: History) -> Iterator[dict[str, Any]]:
+    for event in events:
+        if not (isinstance(event, Started | Added | Finished | Amended) and event.number == number):
+            continue
+        said: dict[str, Any] = dict(getattr(event, "params", None) or {})
+        if isinstance(event, Finished | Amended):
+            said |= dict(zip(history.goals, event.values or (), strict=False)) | (
+                event.metrics or {}
+            )
+        if isinstance(event, Finished):
+            said |= {"error": event.error.partition("\n")[0]} if event.error else {}
+            yield {"event": event.state, "said": said}
+        else:
+            time = datetime.fromtimestamp(event.time).isoformat(" ", "seconds")
+            yield {"event": type(event).__name__.lower(), "time": time, "said": said}
+
+
+def best(options: Namespace) -> None:
+    study = open_study(options)
+    history = journal_of(study).history
+    if len(history.goals) > 1:
+        return _best_of_several(history, options)
+    trial = study.best_trial
+    if options.json:
+        return print_json({"number": trial.number, "value": trial.value, "params": trial.params})
+    print_lines(f"Trial {trial.number}: {outcome_of(history, trial)}")
+    _print_params(history, trial)
+    if any(history.loss(history.trials[n]) < history.loss(trial) for n in history.outside):
+        print_lines(f"A trial outside the space did better: {command_line('show', options)}")
+    return _print_commands(history, options)
+
+
+def _best_of_several(history: History, options: Namespace) -> None:
+    if not (front := history.front):
+        raise ValueError(f"There is no best trial: none of the {len(history.trials)} qualifies.")
+    if options.json:
+        return print_json(
+            [
+                {"number": t.number, "values": results_of(history, t), "params": t.params}
+                for t in front
+            ]
+        )
+    print("No trial beats these on every goal:")
+    print_trials(history, front)
+    return _print_commands(history, options)
+
+
+def _print_params(history: History, trial: Trial) -> None:
+    labels = history.labels[trial.number]
+    print_table([[name, f"= {as_text(label)}"] for name, label in labels.items()], indent="  ")
+
+
+def _print_commands(history: History, options: Namespace) -> None:
+    if "logs" in history.notes:
+        from dialin.cli.programs.run import print_best_commands
+
+        print_best_commands(history, options.file)
+
+
+def report(options: Namespace) -> None:
+    study, file = open_study(options), Path(options.file)
+    stem = "-".join([file.stem, *filter(None, [Path(options.name or "").name])])
+    path = Path(options.output or file.with_name(f"{stem}.html")).expanduser()
+    check_not_the_study(path, options)
+    study.write_report(path)
+    print_lines(f"Wrote {path}")
+
+
+def dashboard(options: Namespace) -> None:
+    from dialin.dashboard import serve
+
+    open_study(options)  # a wrong file is better told here than in the browser
+    port = {} if options.port is None else {"port": options.port}
+    serve(options.file, options.name, **port)
