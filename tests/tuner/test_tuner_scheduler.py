@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+import dialin
 from dialin import Tuner, scheduler
 
 SPACE = {"x": range(-4, 5)}
@@ -32,6 +33,19 @@ def test_serial_runs_each_point_once_even_beside_a_failure():
     results = Tuner(SPACE, objective, OPTIONS).minimize()
     assert sorted(ran) == list(SPACE["x"])
     assert results["best_params"] == {"x": -1}
+
+
+def test_serial_carries_reports_and_leaves_pruned_trials_out():
+    @scheduler.serial
+    def objective(x):
+        dialin.report(x, 0)
+        if x < 0:
+            raise dialin.Pruned
+        return x
+
+    tuner = Tuner(SPACE, objective, OPTIONS)
+    assert min(tuner.minimize()["objective_values"]) == 0
+    assert all(list(trial.reports) == [(0, trial.params["x"])] for trial in tuner.study.trials)
 
 
 def test_a_decorator_around_a_scheduler_is_not_bypassed():

@@ -3,10 +3,9 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from dialin.executors.base import Executor
-from dialin.executors.job import Job, Outcome
+from dialin.executors.job import Job, Objective, Outcome
 from dialin.history import History
 
 
@@ -41,9 +40,11 @@ class Rounds(Executor):
         self._waiting: deque[Job] = deque()
         self._room = self._n_open = 0
         self.n_ended = 0  # rounds
+        self.carries_reports = inner.carries_reports
 
-    def start(self, *args: Any, **options: Any) -> None:
-        self._inner.start(*args, **options)
+    def start(self, objective: Objective, trial_timeout: float | None) -> None:
+        self._inner.on_report = self.on_report
+        self._inner.start(objective, trial_timeout)
 
     def free(self) -> int:
         if not self._n_open:

@@ -12,8 +12,8 @@ from dialin.models.threads import single_threaded
 from dialin.models.warp import Warp
 from dialin.samplers import GP, Random, Sampler
 from dialin.samplers.base import Request
-from dialin.samplers.bayesian import Surrogate, Training
 from dialin.samplers.fence import fenced
+from dialin.samplers.forecasts import Surrogate, Training
 from dialin.space.labels import Labels, point_key
 from dialin.space.picker import Pick
 from dialin.trial import Params
@@ -52,7 +52,7 @@ class Forecasting(GP):
             seen = Observations.of(request.history)
             warp = Warp.fit(seen.losses[seen.thinned(seen.scored, self.max_points)])
             mean, _ = model.predict(pick.point[None])
-            # No loss seen is above the clip, and a wild surrogate's would overflow.
+            # Undoing the warp is an exponential, which a wild prediction would overflow.
             ceiling = warp(seen.losses[seen.scored].max(keepdims=True))
             request.remember(**{EXPECTED_LOSS: float(warp.undo(np.minimum(mean, ceiling))[0])})
         return pick

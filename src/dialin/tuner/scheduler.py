@@ -4,6 +4,7 @@ Each result can be called with a list of dicts. Its `batch_size`, if any, overri
 """
 
 import functools
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -13,12 +14,15 @@ from dialin.trial import Params
 Function = Callable[..., Any]
 
 
-class _Scheduled:
+class _Scheduled(ABC):
     def __init__(self, function: Function, batch_size: int | None) -> None:
         functools.update_wrapper(self, function)
         self.function = function
         if batch_size is not None:
             self.batch_size = batch_size
+
+    @abstractmethod
+    def __call__(self, params_batch: list[Params]) -> Any: ...
 
 
 class PointByPoint(_Scheduled):
