@@ -100,10 +100,10 @@ def test_better_trials_outside_a_narrowed_space_do_not_hold_it_back(sampler):
     def loss(p):  # the best y moves with x
         return p["x"] + 3 * (p["y"] - p["x"]) ** 2
 
-    study = search(sampler, loss, 0, {**SPACE, "x": Float(0.5, 1)})
+    study = search(sampler, loss, 0, {**SPACE, "x": Float(0.4, 1)})
     for trial in search(sampler, loss, 100).trials:
         study.add(trial.params, trial.value)
-    assert 0.5 <= study.optimize(loss, 120, progress=False).best_value < 0.52
+    assert 0.4 <= study.optimize(loss, 120, progress=False).best_value < 0.41
 
 
 @each_sampler
