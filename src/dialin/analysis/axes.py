@@ -103,10 +103,10 @@ class Scale:
         if not len(losses):
             return cls(0.0, 1.0, False)
         least, usual, most = np.quantile(losses, [0, 0.9, 1], method="lower")
-        low, high = sorted([least * sign, usual * sign])
-        is_log = bool(sign > 0 and low > 0 and high / 100 > low)
+        usual = max(usual, np.median(losses[:10]))  # later trials crowd around the best
+        is_log = bool(sign > 0 and least > 0 and usual / 100 > least)
         if least < usual and not is_log:
-            most = losses[losses <= usual + 5 * (usual - least)].max()
+            most = losses[losses <= usual + 10 * (usual - least)].max()
         margin = 0.08 * ((most - least) or abs(most) or 1) * (not is_log)
         # Leave a gap, so that what is off the scale stands apart from the worst on it.
         edge = (most * (2 if is_log else 1) + margin) if (values * sign > most).any() else most

@@ -45,7 +45,8 @@ class Importance(Mapping[str, float]):
     @property
     def caveat(self) -> str:
         """How far to trust the shares, in a sentence or two."""
-        text = f"The model predicts {self.explained:.0%} of the variation in the results."
+        share = "over 99%" if self.explained > 0.99 else f"{self.explained:.0%}"
+        text = f"The model predicts {share} of the variation in the results."
         if self.explained < 0.3:
             return f"{text} That is too little to trust the order."
         first, *others = self.intervals.values()
@@ -70,7 +71,7 @@ class Importance(Mapping[str, float]):
 
 
 def importance(history: History, goal: str | None = None) -> Importance:
-    """For `goal`, or else the first. Raises `ValueError` if the results are too few or all equal."""
+    """For `goal`, or else the first. Too few results, or all equal, raise `ValueError`."""
     index = goal_index(history, goal)
     return importance_in(Surrogate(history, index), history.space, list(history.goals)[index])
 

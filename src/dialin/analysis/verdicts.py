@@ -46,12 +46,11 @@ def trend(scene: Scene) -> Trend:
     first = losses[:n_early, 0][on_scale(losses[:n_early, 0])][:10]
     typical = max(before, float(np.median(first))) if len(first) else before
     gain, sign = (before - best) / (typical - best), history.signs[0]
-    return Trend(
-        gain < _SMALL_GAIN,
-        f"{late} moved the best from {shown(before * sign)} to {shown(best * sign)}. That is"
-        f" {'under 1%' if gain < _SMALL_GAIN else f'{gain:.0%}'} of the gain over a typical early"
-        " trial.",
-    )
+    whole = "of the gain over a typical early trial."
+    if gain < _SMALL_GAIN:
+        return Trend(True, f"{late} improved the best by {before - best:.2g}, under 1% {whole}")
+    move = f"from {shown(before * sign)} to {shown(best * sign)}"
+    return Trend(False, f"{late} moved the best {move}, which is {gain:.0%} {whole}")
 
 
 def _gain_in_volume(losses: Floats, n_early: int) -> float:

@@ -43,7 +43,7 @@ class Feed:
 
     def latest(self) -> Content:
         with self._lock:
-            if self._identity() != self._file:  # deleted to start afresh, or copied over
+            if self._identity() != self._file:  # deleted to start afresh, or replaced
                 self._open()
             if time.monotonic() >= self._rest_until:
                 history, started = self._study._history, time.thread_time()

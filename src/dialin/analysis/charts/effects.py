@@ -54,10 +54,12 @@ def _curve(scene: Scene, goal: int, name: str) -> list[Spec]:
     points, (x,) = _section(scene, goal, [name])
     has_place = ~np.isnan(x)
     x, predicted = x[has_place], model.predict(points)[:, has_place]
-    # The band may reach a little past the results, but must not squeeze them flat.
-    margin = 0 if scale.is_log else 0.15 * (scale.high - scale.low)
-    mean, *ends = np.clip(predicted, scale.low - margin, scale.high + margin)
-    low, high = np.sort(ends, axis=0)
+    mean, low, high = predicted[0], *np.sort(predicted[1:], axis=0)
+    # The band may reach well past the results, but must not squeeze them flat.
+    bottom, top = mean.min(initial=scale.low), mean.max(initial=scale.high)
+    reach = (top - bottom) / 2
+    limits = (scale.low / 3, top * 3) if scale.is_log else (bottom - reach, top + reach)
+    mean, low, high = np.clip([mean, low, high], *limits)
     curve = line(x, mean, "model", color=style.INK, width=1.8)
     if axis.choices is not None:
         bars = {"array": listed(high - mean), "arrayminus": listed(mean - low), "color": style.INK}
@@ -75,10 +77,12 @@ def contour(scene: Scene, goal: int, across: str, up: str) -> Spec:
     has_place = ~np.isnan(x + y)
     (xs, columns), (ys, rows) = (np.unique(v[has_place], return_inverse=True) for v in (x, y))
     z = np.full((len(ys), len(xs)), np.nan)
-    z[rows, columns] = scale.clip(model.predict(points[has_place])[0])
+    z[rows, columns] = model.predict(points[has_place])[0]
     title = f"log10 {scene.goals[goal]}" if scale.is_log else scene.goals[goal]
     surface: Spec = {"type": "heatmap", "x": listed(xs), "y": listed(ys), "hoverinfo": "z"}
-    surface["z"] = [listed(row) for row in (np.log10(z) if scale.is_log else z)]
+    surface["z"] = [
+        listed(row) for row in (np.log10(np.maximum(z, scale.low)) if scale.is_log else z)
+    ]
     surface["colorscale"] = [[i / 4, colour] for i, colour in enumerate(style.BEST_TO_WORST)]
     surface["reversescale"] = scene.history.signs[goal] < 0
     surface["colorbar"] = {"title": {"text": literal(title, 30), "side": "right"}}

@@ -38,7 +38,7 @@ def learning_curves(scene: Scene) -> Spec:
             lengths = [len(part) for part in parts]
             sizes = np.zeros(len(x), dtype=int)
             sizes[np.cumsum(lengths) - 2] = 5  # a dot where each curve ends
-            trace |= {"mode": "lines+markers", "opacity": marker.get("opacity", 0.65)}
+            trace |= {"mode": "lines+markers", "opacity": 1 if status is Status.BEST else 0.6}
             trace["marker"] = {"size": sizes.tolist(), "line": {"width": 0}, "opacity": 1}
             trace["customdata"] = np.repeat(members, lengths).tolist()
             trace["hovertemplate"] = "Trial %{customdata}, step %{x}: %{y}"

@@ -22,8 +22,8 @@ MARKERS: dict[Status, Spec] = {  # later ones are drawn on top
     Status.COMPLETE: {"color": BLUE, "symbol": "circle"},
     Status.OUTSIDE: {"color": GREY, "symbol": "square-open"},
     Status.OVER_LIMIT: {"color": "#8b5cb8", "symbol": "circle-open"},
-    Status.PRUNED: {"color": "#a3aab5", "symbol": "line-ns-open"},
-    Status.FAILED: {"color": "#cc3340", "symbol": "x-thin-open"},
+    Status.PRUNED: {"color": "#8d95a1", "symbol": "line-ns-open", "opacity": 1},
+    Status.FAILED: {"color": "#cc3340", "symbol": "x-thin-open", "opacity": 1},
     Status.RUNNING: {"color": "#1f9d74", "symbol": "circle-open"},
     Status.INTERRUPTED: {"color": "#b59a3a", "symbol": "circle-open"},
     Status.FRONT: {"color": ORANGE, "symbol": "diamond", "size": 9, "opacity": 1},
@@ -54,12 +54,24 @@ def figure(traces: list[Spec], x: Spec, y: Spec, height: int = 340, **layout: An
         "hoverlabel": {"align": "left", "bgcolor": "white", "font": {"color": INK}},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
     }
-    return {"data": traces, "layout": common | {"xaxis": frame | x, "yaxis": frame | y} | layout}
+    for letter, axis in (("x", x), ("y", y)):
+        common[f"{letter}axis"] = frame | axis | _log_ticks(axis, traces, letter)
+    return {"data": traces, "layout": common | layout}
 
 
 def titled(text: str, is_log: bool = False) -> Spec:
-    axis: Spec = {"title": {"text": literal(text, 40), "standoff": 8}, "type": "linear"}
-    return axis | ({"type": "log", "minorloglabels": "complete", "nticks": 6} if is_log else {})
+    title = {"text": literal(text, 40), "standoff": 8, "font": {"size": 13}}
+    return {"title": title, "type": "log" if is_log else "linear"}
+
+
+def _log_ticks(axis: Spec, traces: list[Spec], letter: str) -> Spec:
+    """Left to itself, Plotly crowds a log axis with lone digits."""
+    if axis.get("type") != "log":
+        return {}
+    logs = [math.log10(v) for trace in traces for v in trace[letter] if v and v > 0] or [0]
+    decades = max(logs) - min(logs)
+    step = {"dtick": math.ceil(decades / 6) if decades > 1.8 else "D2"} if decades > 0.7 else {}
+    return {"tickformat": "~g" if min(logs) > -5 else "~e", **step}
 
 
 def parameter_axis(axis: Axis) -> Spec:
@@ -114,11 +126,12 @@ def markers(
     xs, ys = (v if s is None else s.clip(v) for v, s in zip((x, y), scales, strict=True))
     has_place, is_off = ~np.isnan(xs + ys), (xs != x) | (ys != y)
     look = {"size": 7, "opacity": 0.7} if len(numbers) < 400 else {"size": 4, "opacity": 0.5}
+    pointer = f"triangle-{'down' if (y < ys).any() else 'up'}-open"
     for status, marker in MARKERS.items():
         has_status = has_place & np.isin(numbers, scene.having(status))
         for rows, name, symbol in [
             (has_status & ~is_off, str(status), {}),
-            (has_status & is_off, f"{status}, off the scale", {"symbol": "triangle-up-open"}),
+            (has_status & is_off, f"{status}, off the scale", {"symbol": pointer}),
         ]:
             if rows.any():
                 trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "text"}

@@ -4,19 +4,22 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 from typing import Any
 
+import numpy as np
+
 from dialin.analysis.charts import effects, results, running
 from dialin.analysis.charts.style import MAX_MARKERS, Spec
-from dialin.analysis.scene import Scene
+from dialin.analysis.scene import Scene, Status
 from dialin.analysis.surrogate import NoModelError
 
 Section = dict[str, Any]
 
 _N_EFFECTS, _N_CONTOURS, _N_AXES = 9, 3, 8
+_LEAST_SECONDS = 0.05  # a shorter timeline shows only the rounding of the clock
 
 
 def sections(scene: Scene) -> list[Section]:
-    if not scene.history.ended and not any(trial.n_reports for trial in scene.history.trials):
-        return []
+    if np.isnan(scene.values).all():
+        return list(_of_the_run(scene))
     found = list(_of_results(scene))
     for goal in range(len(scene.goals)):
         found += _of_parameters(scene, goal)
@@ -38,8 +41,7 @@ def _of_results(scene: Scene) -> Iterator[Section]:
         note = "No trial beats one on the front in every goal." + sampled
         yield _section("Pareto front", note, fronts, len(fronts) > 1)
     histories = {str(goal): results.history(scene, goal) for goal in goals}
-    if any(figure["data"] for figure in histories.values()):
-        yield _section("History", "Each result in turn." + sampled, histories, len(goals) > 1)
+    yield _section("History", "Each result in turn." + sampled, histories, len(goals) > 1)
 
 
 def _of_parameters(scene: Scene, goal: int) -> Iterator[Section]:
@@ -49,12 +51,13 @@ def _of_parameters(scene: Scene, goal: int) -> Iterator[Section]:
         found = scene.importance(goal)
     except NoModelError as error:
         pairs = []
-        if len(scene.ranked(goal)):
-            yield _section(f"Importance{suffix}", str(error), {})
+        yield _section(f"Importance{suffix}", str(error), {})
     else:
         pairs = list(islice(effects.pairs(scene, goal), _N_CONTOURS))
         about = "Each parameter's share of the effect across the whole space, with a 90% interval."
         about += " It is measured on the result's logarithm." * found.is_log
+        if len(scene.goals) == 1 and len(scene.having(Status.PRUNED)):
+            about += " Pruned trials count with an estimate of how they would have ended."
         about += f" {found.caveat}{_of_all(effects.MAX_BARS, len(scene.columns))}"
         yield _section(f"Importance{suffix}", about, {"": effects.importance(scene, goal)})
         note += (
@@ -62,7 +65,7 @@ def _of_parameters(scene: Scene, goal: int) -> Iterator[Section]:
             f" away from the best trial.{_of_all(len(names), len(scene.drawable))}"
         )
     panels = {name: effects.effect(scene, goal, name) for name in names}
-    if any(figure["data"] for figure in panels.values()):
+    if panels := {name: panel for name, panel in panels.items() if panel["data"]}:
         yield _section(f"Effects{suffix}", note, panels, True)
     if pairs:
         note = "The model over two parameters, with the others as in the best trial. Dark is good."
@@ -86,7 +89,7 @@ def _of_the_run(scene: Scene) -> Iterator[Section]:
         note += " It shows the best and a random sample." * (n_curves > running.MAX_CURVES)
         yield _section("Learning curves", note, {"": running.learning_curves(scene)})
     numbers, starts, ends = running.spans(scene)
-    if (ends > starts).any():
+    if (ends - starts).sum() >= _LEAST_SECONDS:
         note = "When each trial ran. Gaps are time in which a worker stood idle."
         note += f" It shows the latest {MAX_MARKERS:,} trials." * (len(numbers) > MAX_MARKERS)
         yield _section("Timeline", note, {"": running.timeline(scene)})
