@@ -1,0 +1,5 @@
+"""Nested cross-validation of search methods."""
+
+from dialin.sklearn.comparison.running import compare
+
+__all__ = ["compare"]

@@ -1,0 +1,133 @@
+"""`compare`: a study whose trials are whole searches, so workers and storage come with it."""
+
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from sklearn.utils import check_random_state, indexable
+
+from dialin.analysis.text import shown, shown_time
+from dialin.errors import check_count, check_keywords, is_number
+from dialin.sklearn.comparison.contest import Contest
+from dialin.sklearn.comparison.methods import SHARED_OPTIONS, fingerprint, read_methods
+from dialin.sklearn.comparison.nesting import nested_folds
+from dialin.sklearn.comparison.wording import cause
+from dialin.sklearn.naming import study_name
+from dialin.study import Study
+from dialin.trial import State, Trial
+
+if TYPE_CHECKING:
+    from dialin.sklearn.comparison.result import Comparison
+
+
+def compare(
+    model: Any,
+    space: Any,
+    X: Any,
+    y: Any = None,
+    samplers: Any = ("random", "tpe", "gp"),
+    *,
+    n_iter: int | None = 50,
+    outer_cv: Any = 5,
+    inner_cv: Any = 5,
+    scoring: Any = None,
+    groups: Any = None,
+    params: Mapping[str, Any] | None = None,
+    confidence: float = 0.95,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    executor: object = None,
+    storage: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> "Comparison":
+    """Judge search methods by how their choices score on rows that the search never saw.
+
+    On each outer fold, each method tunes `model` over `space` on the same inner folds. Its choice
+    is fitted to the outer training rows and scored on the outer test rows.
+
+    `samplers` lists samplers, or maps names to methods. A method is a sampler, a search such as a
+    `GridSearchCV`, or a dict with its own `sampler`, `space`, `n_iter`, `estimator`, `random_state`
+    or options. The `options` are `SearchCV`'s `racing`, `timeout`, `trial_timeout` and
+    `error_score`. `params`, such as `sample_weight`, go to each search's `fit`.
+
+    `n_jobs` searches run at once, in worker processes or on `executor`. `storage` is the path of a
+    file that keeps each finished search, so that the same call goes on where it was stopped.
+    """
+    from dialin.sklearn.comparison.result import Comparison  # workers have no use for pandas
+
+    known = [*inspect.signature(compare).parameters][:-1]
+    check_keywords("compare", options, [*known, *SHARED_OPTIONS])
+    _check(model, scoring, confidence)
+    params, seed = dict(params or {}), _seed(random_state, storage)
+    X, y, groups = indexable(X, y, params.pop("groups", groups))
+    nests = nested_folds(model, X, y, groups, outer_cv, inner_cv, seed)
+    shared = {"estimator": model, "space": space, "n_iter": n_iter, "scoring": scoring, **options}
+    searches = read_methods(samplers, shared, n_rows=len(nests[0].inner[0].train))
+
+    # Methods are told apart inside the study, so that changing one keeps the others' results.
+    names = {f"{n} ({fingerprint(s)})" if storage else n: n for n, s in searches.items()}
+    study = Study(
+        {"method": list(names), "fold": range(len(nests))},
+        "maximize",
+        sampler="grid",
+        seed=0,
+        storage=storage,
+        name=f"compare-{study_name(model, X, y, params, nests, seed)}" if storage else None,
+    )
+    contest = Contest({key: searches[n] for key, n in names.items()}, nests, X, y, params, seed)
+    _finish(study, contest, names, progress, n_jobs=n_jobs, executor=executor)
+
+    ended = {(names[t.params["method"]], t.params["fold"]): t for t in _trials(study, names)}
+    trials = {name: [ended.get((name, fold)) for fold in range(len(nests))] for name in searches}
+    metric = scoring if isinstance(scoring, str) else "score"
+    comparison = Comparison(trials, [nest.outer for nest in nests], metric, confidence)
+    for failure in comparison.failures:
+        warnings.warn(failure, stacklevel=2)
+    return comparison
+
+
+def _finish(
+    study: Study, contest: Contest, names: dict[str, str], progress: bool, **workers: Any
+) -> None:
+    n_searches = len(names) * len(contest.nests)
+
+    def tell(study: Study, trial: Trial) -> None:
+        n_ended = sum(trial.state is not State.RUNNING for trial in _trials(study, names))
+        outcome = f"{shown(trial.value)} in {shown_time(trial.duration or 0)}"
+        outcome = f"failed, {cause(trial.error)}" if trial.error else outcome
+        where = f"{names[trial.params['method']]} on fold {trial.params['fold']}"
+        print(f"dialin: {n_ended}/{n_searches} searches, {where}: {outcome}", file=sys.stderr)
+
+    if n_found := sum(trial.state is State.COMPLETE for trial in _trials(study, names)):
+        print(f"dialin: found {n_found} of {n_searches} searches finished", file=sys.stderr)
+    study._is_resumed = False  # the engine's own notice would name a best method and fold
+    if n_found < n_searches:
+        quiet: dict[str, Any] = {"pruner": None, "progress": False}
+        study.optimize(contest, callbacks=[tell] * progress, retry_failed=True, **quiet, **workers)
+
+
+def _trials(study: Study, names: dict[str, str]) -> list[Trial]:
+    """The file may also hold methods that this call does not ask for."""
+    return [trial for trial in study.trials if trial.params["method"] in names]
+
+
+def _check(model: Any, scoring: Any, confidence: Any) -> None:
+    if isinstance(model, type) or not hasattr(model, "fit"):
+        raise TypeError(f"model must be an estimator, such as SVR(), not {model!r}.")
+    if isinstance(scoring, list | tuple | set | dict):
+        raise ValueError(f"compare takes one metric, not {scoring!r}. Call it once for each.")
+    if not (is_number(confidence) and 0 < confidence < 1):
+        raise ValueError(f"confidence must lie between 0 and 1, like 0.95, not {confidence!r}.")
+
+
+def _seed(random_state: Any, storage: object) -> int:
+    if is_number(random_state):
+        check_count("random_state", random_state, least=0)
+        return int(random_state)
+    if random_state is None and storage is not None:
+        return 0  # with a new seed, the next call would find nothing to resume
+    return int(check_random_state(random_state).randint(2**31 - 1))
