@@ -16,7 +16,8 @@ _EXPECTED = (OSError, ValueError, RuntimeError)  # every error of Dialin's own i
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+        # Whatever the locale, since an export that is redirected to a file must import back.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     try:
         command, options = parse(sys.argv[1:] if argv is None else argv)
         module, _, function = COMMANDS[command].handler.partition(":")

@@ -20,6 +20,7 @@ _COMMAND_WORDS = {
     r"give a name": "give --name",
     r"set allow_repeats=True": "use --allow-repeats",
     r"set retry_failed=False": "use --new-points",
+    r"The point \{.*\} has no value for": "There is no value for",
     r"after trial_timeout=": "after ",
     r"with limits=": "with --limit",
     r"^direction must name": "A study needs",

@@ -41,7 +41,7 @@ class Program:
     reports: bool = False
 
     def words(self, params: Params, number: int, seed: int) -> list[str]:
-        own = {"trial": number, "seed": seed, "dir": self.folder / str(number)}
+        own = {"trial": number, "seed": seed, "dir": self.folder.absolute() / str(number)}
         return self.template.fill(own | params)
 
     def words_of(self, history: History, number: int) -> list[str]:

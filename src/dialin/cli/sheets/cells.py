@@ -15,6 +15,7 @@ from dialin.space.labels import Label
 from dialin.space.space import Space
 
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+_PLAIN_SIGNS = str.maketrans("\u2212\uff0d\uff0e\uff0c", "--.,")  # the minus sign; full-width forms
 _GROUPED = r"(?:\d*|[1-9]\d{{0,2}}(?:[{0} '’]\d{{3}})+)"  # noqa: RUF001
 _NUMBERS = {
     mark: re.compile(rf"[-+]?(?=\{mark}?\d){_GROUPED.format(other)}(?:\{mark}\d*)?(?:e[-+]?\d+)?")
@@ -33,7 +34,7 @@ def unguarded(text: str) -> str:
 
 def readings(text: str) -> dict[str, float]:
     """What a number is under each decimal mark that fits it."""
-    text = " ".join(text.lower().lstrip("'").replace("\N{MINUS SIGN}", "-").split())
+    text = " ".join(text.lower().lstrip("'").translate(_PLAIN_SIGNS).split())
     if re.fullmatch(r"[-+]?(inf(inity)?|nan)", text):
         return dict.fromkeys(_NUMBERS, float(text))
     found: dict[str, float] = {}
@@ -84,9 +85,11 @@ class Spellings:
         self._loose = {_folded(t): v for t, v in self._exact.items() if folds[_folded(t)] == 1}
 
     def text(self, label: Label) -> str:
-        """Text is quoted where it would read as a blank cell, or as another choice: "1" and 1."""
+        """Text is quoted if it is empty or padded, or spelt as another choice: "1" and 1."""
         text = as_text(label)
-        is_unclear = isinstance(label, str) and (not text.strip() or self._counts[text] > 1)
+        is_unclear = isinstance(label, str) and (
+            not text or text != text.strip() or self._counts[text] > 1
+        )
         return json.dumps(label) if is_unclear else text
 
     def has(self, text: str) -> bool:

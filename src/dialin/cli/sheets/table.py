@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from dialin.cli.sheets.columns import Column, match_header
+from dialin.cli.sheets.columns import NUMBER, Column, match_header
 from dialin.errors import did_you_mean
 
 _SEPARATORS = ",;\t|"
@@ -38,11 +38,11 @@ def read_table(text: str, titles: dict[Column, str], needed: Sequence[Column]) -
     columns = match_header(header, titles)
     names = [cell.strip() for cell in header]
     extras = [name for name, column in zip(names, columns, strict=True) if name and not column]
-    for column in needed:
-        if column not in columns:
-            hint = did_you_mean(titles[column], extras) if extras else ""
+    for wanted in needed:
+        if wanted not in columns:
+            hint = did_you_mean(titles[wanted], extras) if extras else ""
             rename = f" {hint} If so, rename it." * hint.endswith("?")
-            raise SheetError(f"Row {start}, the header, has no column {titles[column]!r}.{rename}")
+            raise SheetError(f"Row {start}, the header, has no column {titles[wanted]!r}.{rename}")
     for column in columns:
         if column and columns.count(column) > 1:
             raise SheetError(f"Row {start}, the header, has two columns for {titles[column]!r}.")
@@ -63,7 +63,7 @@ def read_table(text: str, titles: dict[Column, str], needed: Sequence[Column]) -
             raise SheetError(f"Row {line} has more cells than the header has names.{hint}")
         known = {column: cell for i, cell in filled.items() if (column := columns[i])}
         others = {names[i]: cell for i, cell in filled.items() if names[i] and not columns[i]}
-        if known:
+        if known.keys() - {NUMBER}:  # rows may be numbered in advance
             rows.append(Row(line, known, others))
     return Table(separator, rows, extras)
 
