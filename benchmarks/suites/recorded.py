@@ -30,10 +30,16 @@ def load(name: str, data: Path | None) -> Task:
     folder = data / "data" / family
     space = [Param(**p) for p in spec["space"]]
     if "outputs" in spec:
-        losses = Surrogate(folder, instance, spec, space).losses
+        losses = surrogate(name, data).losses
     else:
         losses = partial(_look_up, np.load(folder / f"{instance}.npy"), space)
     return Task(space, lambda params: float(losses([params])[0]), batch_loss=losses)
+
+
+def surrogate(name: str, data: Path) -> "Surrogate":
+    family, instance = name.split("/")
+    spec = manifest(data)["families"][family]
+    return Surrogate(data / "data" / family, instance, spec, [Param(**p) for p in spec["space"]])
 
 
 def instances(family: str, data: Path | None) -> list[str]:
@@ -52,16 +58,26 @@ class Surrogate:
     space: list[Param]
 
     def losses(self, batch: list[Params]) -> np.ndarray:
-        return 1 - self.outputs(batch)[self.spec["accuracy"]] / self.spec["accuracy_scale"]
+        return self._as_losses(self.outputs(batch))
 
-    def outputs(self, batch: list[Params], **fidelity: float) -> dict[str, np.ndarray]:
-        """All metrics, at full fidelity unless given, e.g. `epoch=3`."""
+    def curve(self, params: Params, n_epochs: int) -> np.ndarray:
+        """The loss after each epoch."""
+        outputs = self.outputs([params] * n_epochs, epoch=np.arange(1, n_epochs + 1))
+        return self._as_losses(outputs)
+
+    def _as_losses(self, outputs: dict[str, np.ndarray]) -> np.ndarray:
+        return 1 - outputs[self.spec["accuracy"]] / self.spec["accuracy_scale"]
+
+    def outputs(self, batch: list[Params], **fidelity: Any) -> dict[str, np.ndarray]:
+        """All metrics, at full fidelity unless given, e.g. `epoch=3` or an epoch for each row."""
         spec, codes = self.spec, _codes(self.folder)
-        fixed = {**spec["fidelity"], **fidelity, spec["categorical"][0]: self.instance}
+        fixed = {**spec["fidelity"], spec["categorical"][0]: self.instance}
         rows = [active(self.space, params) | fixed for params in batch]
         x_cat = [[codes[n][row[n]] for n in spec["categorical"]] for row in rows]
-        x_cont = [[row.get(n, 0) for n in spec["numeric"]] for row in rows]
-        inputs = {"x_cat": np.array(x_cat, np.int32), "x_cont": np.array(x_cont, np.float32)}
+        x_cont = np.array([[row.get(n, 0) for n in spec["numeric"]] for row in rows], np.float32)
+        for name, level in fidelity.items():
+            x_cont[:, spec["numeric"].index(name)] = level
+        inputs = {"x_cat": np.array(x_cat, np.int32), "x_cont": x_cont}
         values = _model(self.folder).run(None, inputs)[0].astype(float)
         return dict(zip(spec["outputs"], values.T, strict=True))
 

@@ -72,7 +72,9 @@ class History:
         self.gradients: dict[int, dict[str, float]] = {}  # of the value, not the loss
         self.memory: dict[str, Any] = {}  # the latest of each hint
         self.n_added = self.n_failed = self.n_enqueued = 0
-        self.n_report_batches = 0
+        self.n_pruned = 0
+        self.has_reports = False
+        self.cache: dict[str, Any] = {}  # for models; emptying it changes no answer
         self.ended: list[int] = []  # trial numbers, in the order their results came
         self._front = Front()
         self._table = Table()
@@ -167,7 +169,7 @@ class History:
             curve = trial._curve or Curve()
             event.add_to(curve)
             self.trials[event.number] = replace(trial, _curve=curve, n_reports=len(curve.steps))
-            self.n_report_batches += 1
+            self.has_reports = True
 
     def _finish(self, event: Finished) -> None:
         number = event.number
@@ -187,6 +189,7 @@ class History:
             self.released.discard(number)
             self.times_lost.pop(number, None)
             self.n_failed += event.state is State.FAILED
+            self.n_pruned += event.state is State.PRUNED
             self.ended.append(number)
             if event.gradient is not None:
                 self.gradients[number] = event.gradient

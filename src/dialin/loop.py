@@ -146,7 +146,7 @@ class Loop:
     def _job(self, number: int) -> Job:
         with self.journal.lock:  # other threads write the reports of running trials
             history = self.journal.history
-            trial, orders = history.trials[number], self._monitor.orders(history)
+            trial, orders = history.trials[number], self._monitor.orders(history, number)
         seed, names = (
             trial_seed(history.seed, number),
             (tuple(history.goals), tuple(history.limits)),

@@ -1,15 +1,19 @@
 """The driver's side of `dialin.report`: answering trials, and saving their reports in batches."""
 
+from collections.abc import Callable
+from typing import Any
+
 from msgspec.structs import replace
 
-from dialin.events import Reported
+from dialin.events import Finished, Reported
 from dialin.executors.base import Executor
 from dialin.executors.job import Outcome
 from dialin.executors.reporter import Orders
 from dialin.history import History
-from dialin.journal import Journal
+from dialin.journal import Journal, now
 from dialin.pruners.base import Pruner
-from dialin.trial import Curve
+from dialin.reports import is_asked, read_report
+from dialin.trial import Curve, State, Trial
 
 
 class Monitor:
@@ -29,12 +33,15 @@ class Monitor:
                     " bars method, or run on n_jobs=, threads, Dask or Ray."
                 )
 
-    def orders(self, history: History) -> Orders:
+    def orders(self, history: History, number: int) -> Orders:
         """For a trial that starts now."""
         pruner, sign = self._pruner, history.signs[0]
         if pruner is None:
             return Orders(sign)
-        bars = pruner.bars(history) if self._is_live else pruner.bars_without_channel(history)
+        if self._is_live:
+            bars = pruner.bars(history)
+        else:
+            bars = pruner.bars_without_channel(history, number)
         if bars is None:
             return Orders(sign, spacing=pruner.spacing if self._is_live else None)
         return Orders(sign, {float(step): float(bar) for step, bar in bars.items()})
@@ -73,3 +80,61 @@ class Monitor:
 def _unsaved(history: History, key: tuple[int, int], curve: Curve) -> list[Reported]:
     n_saved = history.trials[key[0]].n_reports
     return [Reported.of(*key, curve, n_saved)] if n_saved < len(curve.steps) else []
+
+
+def report_by_hand(
+    journal: Journal,
+    pruner: Pruner | None,
+    find: Callable[[History], Trial],
+    value: Any,
+    step: float | None,
+    direction: str | None = None,
+) -> bool:
+    """Record a report of the open trial that `find` returns, and say whether it should stop.
+
+    If so, the trial is closed as pruned.
+    """
+
+    def decide(history: History) -> list[Reported]:
+        trial = _open(find(history))
+        if pruner:
+            pruner.check(history)
+        goal, curve = next(iter(history.goals)), trial._curve or Curve()
+        read_step, number, metrics = read_report(value, step, direction, goal, curve)
+        place = trial.number, trial.attempt, trial.n_reports
+        return [
+            Reported(*place, (read_step,), (number,), [metrics] if metrics else None, direction)
+        ]
+
+    with journal.lock:
+        (event,) = journal.write(decide)
+        history = journal.history
+        trial = history.trials[event.number]
+        if pruner is None or trial._curve is None:
+            return False
+        if (bars := pruner.bars(history)) is not None:
+            should_stop = Orders(history.signs[0], bars).is_missed_by(trial._curve)
+        else:
+            is_due = is_asked(trial.n_reports, pruner.spacing)
+            should_stop = is_due and pruner.should_stop(trial, history)
+        if should_stop:
+            prune_by_hand(journal, find)
+        return bool(should_stop)
+
+
+def prune_by_hand(journal: Journal, find: Callable[[History], Trial]) -> Trial:
+    """Close the open trial that `find` returns as pruned."""
+
+    def decide(history: History) -> list[Finished]:
+        trial = _open(find(history))
+        duration = max(0.0, now() - (trial.started or 0))
+        return [Finished(trial.number, trial.attempt, State.PRUNED, duration=duration)]
+
+    (event,) = journal.write(decide)
+    return journal.history.trials[event.number]
+
+
+def _open(trial: Trial) -> Trial:
+    if trial.state is not State.RUNNING:
+        raise ValueError(f"Trial {trial.number} is already {trial.state}.")
+    return trial

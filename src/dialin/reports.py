@@ -1,4 +1,4 @@
-"""Reading what a running trial reported."""
+"""Reading what a running trial reported, and when to ask a pruner about it."""
 
 import math
 from collections.abc import Mapping
@@ -39,6 +39,14 @@ def read_report(
     except ResultError as error:
         raise ReportError(str(error)) from None
     return step, result.values[0], result.metrics
+
+
+def is_asked(n_reports: int, spacing: float) -> bool:
+    """Whether a pruner is asked after this many reports: each time they grow by about `spacing`."""
+    if n_reports * spacing <= 1:
+        return True
+    growth = math.log1p(spacing)
+    return math.log(n_reports) // growth > math.log(n_reports - 1) // growth
 
 
 def _read_step(given: Any) -> float:

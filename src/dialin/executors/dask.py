@@ -18,6 +18,7 @@ class Dask(Pool):
     `options` go to `Client.submit`, as in `resources={"GPU": 1}`.
     """
 
+    carries_reports = True
     _key: str | None = None
 
     def __init__(self, client: Any, n_jobs: int | None = None, **options: Any) -> None:
@@ -42,12 +43,13 @@ class Dask(Pool):
         if self._key is None:
             return
         client, key, futures = self.client, self._key, list(self._futures.values())
-        self._key = None
+        self._key, mailbox = None, self._mailbox
         self._futures.clear()
 
         def tidy() -> None:
             with suppress(Exception):  # the cluster may be gone already
                 client.cancel(futures)
+                mailbox.put(None)
                 client.unregister_worker_plugin(key)
 
         # Every worker must answer, and one that holds the GIL will not.
@@ -56,13 +58,15 @@ class Dask(Pool):
         tidying.join(_CLOSE_SECONDS)
 
     def _open(self, objective: Objective, trial_timeout: float | None) -> None:
+        from dialin.executors.dask_mailbox import open_mailbox
         from dialin.executors.dask_task import Delivery
 
         self._check_client()
         parcel = pack_objective(objective)
         self._futures: dict[str, Any] = {}  # Dask cancels a task whose future is dropped
-        self._key = new_key()
-        self.client.register_plugin(Delivery(self._key, parcel))
+        key = new_key()
+        self._mailbox, self._key = open_mailbox(self.client, key, self.on_report), key
+        self.client.register_plugin(Delivery(key, parcel))
 
     def _capacity(self) -> int:
         self._check_client()

@@ -4,6 +4,7 @@ from typing import Any
 
 from distributed import WorkerPlugin, get_client, get_worker
 
+from dialin.executors.dask_mailbox import channel_to
 from dialin.executors.job import Outcome
 from dialin.executors.parcel import load_once, run_packed, unload
 
@@ -34,4 +35,6 @@ def run_trial(key: str, packed_job: bytes) -> Outcome | None:
     client.set_metadata(mark, True)
     delivery = worker.plugins[key]
     assert isinstance(delivery, Delivery)
-    return run_packed(load_once(key, lambda: delivery.parcel), packed_job)
+    objective = load_once(key, lambda: delivery.parcel)
+    with channel_to(client, key) as channel:
+        return run_packed(objective, packed_job, channel)

@@ -1,6 +1,7 @@
 import math
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,8 @@ class _Flight:
 class Ray(Pool):
     """The cluster that `ray.init()` connected to. `options` are a task's, as in `num_gpus=1`."""
 
+    carries_reports = True
+
     def __init__(self, n_jobs: int | None = None, **options: Any) -> None:
         super().__init__(n_jobs)
         self._ray = import_extra("ray", "ray")
@@ -29,13 +32,17 @@ class Ray(Pool):
         self.options = options
         self._task = self._ray.remote(max_retries=0, **{"name": "dialin-trial", **options})(_run)
         self._flights: dict[Any, _Flight] = {}
+        self._opened = ExitStack()
 
     def close(self) -> None:
         flights, self._flights, self._parcel = self._flights, {}, None
         for stream in flights if self._ray.is_initialized() else ():
             self._ray.cancel(stream, force=True)
+        self._opened.close()
 
     def _open(self, objective: Objective, trial_timeout: float | None) -> None:
+        from dialin.executors.ray_mailbox import answered_mailbox
+
         if not self._ray.is_initialized():
             raise RuntimeError("Ray is not connected to a cluster. Call ray.init() first.")
         if self._ray.util.client.ray.is_connected():
@@ -46,6 +53,8 @@ class Ray(Pool):
         self._key, self._flights = new_key(), {}
         self._parcel = self._ray.put(pack_objective(objective))
         self._time_limit = trial_timeout or math.inf
+        self._opened = ExitStack()
+        self._mailbox = self._opened.enter_context(answered_mailbox(self._ray, self.on_report))
 
     def _capacity(self) -> int:
         needs = {
@@ -63,7 +72,7 @@ class Ray(Pool):
 
     def _send(self, job: Job) -> None:
         # Inside a list the reference is not resolved, so a worker fetches the parcel only once.
-        stream = self._task.remote(self._key, [self._parcel], pack_job(job))
+        stream = self._task.remote(self._key, [self._parcel], pack_job(job), self._mailbox)
         self._flights[stream] = _Flight(job)
 
     def _next_ended(self, timeout: float) -> Outcome | Exception:
@@ -108,9 +117,12 @@ class Ray(Pool):
             self._ended.put(ending)
 
 
-def _run(key: str, parcel: list[Any], packed_job: bytes) -> Iterator[Outcome | None]:
+def _run(key: str, parcel: list[Any], packed_job: bytes, mailbox: Any) -> Iterator[Outcome | None]:
     """Yields `None` as the objective begins, for the time limit to count from."""
+    from dialin.executors.ray_mailbox import channel_to
+
     ray = import_extra("ray", "ray")
     objective, job = load_once(key, lambda: ray.get(parcel[0])), load_job(packed_job)
     yield None
-    yield job if isinstance(job, Outcome) else run_in_worker(objective, job)
+    channel = channel_to(ray, mailbox)
+    yield job if isinstance(job, Outcome) else run_in_worker(objective, job, channel)

@@ -9,13 +9,14 @@ from typing import Any
 
 from dialin.context import Pruned
 from dialin.events import Reported
-from dialin.reports import read_report
+from dialin.reports import is_asked, read_report
 from dialin.trial import Curve
 
 # Takes the latest reports to the driver. If they are a question, the answer says whether to go
 # on. If not, the driver saves all that it has of the trial.
 Channel = Callable[[Reported, bool], bool]
 
+PATIENCE_SECONDS = 60  # for an answer across a cluster, after which the trial goes on alone
 _SAVE_SECONDS = 0.7
 
 
@@ -30,6 +31,13 @@ class Orders:
     bars: Mapping[float, float] | None = None
     spacing: float | None = None
 
+    def is_missed_by(self, curve: Curve) -> bool:
+        """Whether the last report misses its bar. NaN misses every finite one."""
+        if not (self.bars and curve.is_last_judged):
+            return False
+        bar = self.bars.get(curve.steps[-1], math.nan) * self.sign
+        return bar < math.inf and not curve.values[-1] * (curve.sign or self.sign) <= bar
+
 
 class Reporter:
     def __init__(
@@ -43,7 +51,7 @@ class Reporter:
         self._number, self._attempt, self._goal = number, attempt, goals[0]
         self._orders, self._channel = orders, channel
         self._curve = Curve()
-        self._n_sent = self._n_asked = 0
+        self._n_sent = 0
         self._pid = os.getpid()
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
@@ -63,7 +71,7 @@ class Reporter:
                     self._timer = threading.Timer(_SAVE_SECONDS, self._save)
                     self._timer.daemon = True
                     self._timer.start()
-                if not self.stop and (self._misses_bar() or self._is_told_to_stop()):
+                if not self.stop and self._should_stop():
                     self.stop = f"Trial {self._number} was pruned at step {step}."
             # Raised each time, in case the objective swallowed it.
             if self.stop:
@@ -79,20 +87,11 @@ class Reporter:
                 self._timer.cancel()
             return self._unsent() if self._n_sent < len(self._curve.steps) else None
 
-    def _misses_bar(self) -> bool:
-        orders, curve = self._orders, self._curve
-        if not (orders.bars and curve.is_last_judged):
-            return False
-        bar = orders.bars.get(curve.steps[-1], math.nan) * orders.sign
-        # Written so that a report of NaN misses every finite bar.
-        return bar < math.inf and not curve.values[-1] * (curve.sign or orders.sign) <= bar
-
-    def _is_told_to_stop(self) -> bool:
-        spacing, n = self._orders.spacing, len(self._curve.steps)
-        if spacing is None or n < self._n_asked * (1 + spacing):
-            return False
-        self._n_asked = n
-        return not self._send(is_question=True)
+    def _should_stop(self) -> bool:
+        spacing = self._orders.spacing
+        if spacing is None:
+            return self._orders.is_missed_by(self._curve)
+        return is_asked(len(self._curve.steps), spacing) and not self._send(is_question=True)
 
     def _save(self) -> None:
         with self._lock:

@@ -1,9 +1,176 @@
 """What the partial curves of pruned trials say about how they would have ended."""
 
+import math
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
 from dialin.arrays import Floats
 from dialin.history import History
+from dialin.models.lines import Line
+from dialin.models.warp import on_scale
+from dialin.trial import State, Trial
+
+_MAX_COMPARED = 60  # the latest complete trials, which bounds the cost in a long study
+_MIN_AGREEMENT = 0.6  # the rank correlation of last reports with results
+_MIN_SIGMAS = 1.75  # its size against chance: five trials at the least
+
+
+class Curves:
+    """The lines of a study's trials, and whether they say anything of its results."""
+
+    def __init__(self, history: History) -> None:
+        self.history, self.n_events = history, history.n_events
+        self._sign = history.signs[0]
+        self._lines: dict[tuple[int, int], tuple[Trial, Line]]
+        self._lines = history.cache.setdefault("lines", {})
+
+    @classmethod
+    def of(cls, history: History) -> "Curves":
+        curves: Curves | None = history.cache.get("curves")
+        if curves is None or curves.n_events != history.n_events:
+            curves = history.cache["curves"] = cls(history)
+        return curves
+
+    def line(self, trial: Trial) -> Line:
+        """Of a trial that has reported, turned over if the reports run against the goal."""
+        return self._line(trial, -self._sign if self.is_flipped else self._sign)
+
+    def _line(self, trial: Trial, sign: int) -> Line:
+        known = self._lines.get((trial.number, sign))
+        if known is None or known[0] is not trial:
+            known = self._lines[trial.number, sign] = trial, Line(trial, sign)
+        return known[1]
+
+    @cached_property
+    def _results(self) -> Floats:
+        """The loss of each trial that could be named best, and NaN for the others."""
+        history = self.history
+        losses = np.where(history.inside & (history.excess == 0), history.losses[:, 0], np.nan)
+        return np.where(on_scale(losses), losses, np.nan)
+
+    @cached_property
+    def complete(self) -> list[Trial]:
+        """The latest trials that have both reports and a result that could be named best."""
+        trials = (self.history.trials[n] for n in np.flatnonzero(~np.isnan(self._results))[::-1])
+        return list(islice((trial for trial in trials if trial.n_reports), _MAX_COMPARED))
+
+    @cached_property
+    def n_complete(self) -> int:
+        is_cut = len(self.complete) == _MAX_COMPARED
+        return int(np.isfinite(self._results).sum()) if is_cut else len(self.complete)
+
+    @cached_property
+    def leader(self) -> Trial | None:
+        """The best trial that has reports."""
+        if not self.history.has_reports:
+            return None
+        ranked = np.argsort(self._results, kind="stable")[: np.isfinite(self._results).sum()]
+        return next((trial for n in ranked if (trial := self.history.trials[n]).n_reports), None)
+
+    @cached_property
+    def leaders(self) -> list[Trial]:
+        """Of `complete`, each that beat all before it, earliest first."""
+        trials = self.complete[::-1]
+        bests = np.minimum.accumulate(self._results[[trial.number for trial in trials]])
+        return [trials[index] for index in np.flatnonzero(np.diff(bests, prepend=np.inf))]
+
+    @cached_property
+    def horizon(self) -> float:
+        """The last step that complete trials have reached."""
+        return max((self.line(trial).steps[-1] for trial in self.complete), default=math.inf)
+
+    @cached_property
+    def are_results(self) -> bool:
+        """Whether the reports are of the goal itself: each result is the last or the best one."""
+
+        def is_reported(trial: Trial) -> bool:
+            line, loss = self._line(trial, self._sign), self.history.loss(trial)
+            ends = line.losses[-1], line.bests[-1]
+            return any(math.isclose(loss, end, rel_tol=1e-6) for end in ends)
+
+        if not (self.complete and all(map(is_reported, self.complete))):
+            return False
+        # One match may be chance: an error of 0.5 is also an accuracy of 0.5.
+        first = self._line(self.complete[0], self._sign).losses
+        return first[-1] < first[0] or len({trial.value for trial in self.complete}) > 1
+
+    @cached_property
+    def _agreement(self) -> int:
+        """1 if last reports rank complete trials as their results do, -1 if in reverse, or 0."""
+        if self.are_results:
+            return 1
+        ends = np.array([self._line(trial, self._sign).losses[-1] for trial in self.complete])
+        results = self._results[[trial.number for trial in self.complete]]
+        is_finite = np.isfinite(ends)
+        first, second = _centred_ranks(ends[is_finite]), _centred_ranks(results[is_finite])
+        if not (first.any() and second.any()):
+            return 0
+        correlation = first @ second / math.sqrt((first @ first) * (second @ second))
+        needed = max(_MIN_AGREEMENT, _MIN_SIGMAS / math.sqrt(len(first) - 1))
+        return int(np.sign(correlation)) if abs(correlation) >= needed else 0
+
+    @cached_property
+    def is_flipped(self) -> bool:
+        """Whether the reports run against the goal, as a loss does when accuracy is maximised.
+
+        They must also move that way as trials go on. A training loss that falls as the result gets
+        worse shows overfitting, not a mistaken direction.
+        """
+        if self._agreement >= 0 or any(t._curve and t._curve.sign for t in self.complete):
+            return False
+        lines = [self._line(trial, self._sign) for trial in self.complete]
+        return 2 * sum(line.losses[-1] > line.losses[0] for line in lines) > len(lines)
+
+    @property
+    def are_telling(self) -> bool:
+        return self._agreement > 0 or self.is_flipped
+
+    @cached_property
+    def estimates(self) -> Floats:
+        """Losses by trial number, with a pruned trial's put above the leader's by its lag."""
+        history, losses = self.history, self.history.losses[:, 0].copy()
+        if not on_scale(losses).any():
+            return losses
+        pruned = np.array([trial.number for trial in history.trials if trial.state is State.PRUNED])
+        if self.leader and (self._agreement >= 0 or self.is_flipped):
+            losses[pruned] = history.loss(self.leader) + self._scale * self._lags(pruned.tolist())
+        # The others diverged, or left no reports to go by.
+        is_known = on_scale(losses)
+        losses[pruned[~is_known[pruned]]] = losses[is_known].max()
+        return losses
+
+    def _lags(self, numbers: list[int]) -> Floats:
+        assert self.leader is not None
+        lead, cache, trials = self.line(self.leader), self.history.cache, self.history.trials
+        if cache.get("lags", [None])[0] is not lead:
+            cache["lags"] = lead, {}
+        lags: dict[int, float] = cache["lags"][1]
+        for number in set(numbers).difference(lags):
+            trial = trials[number]
+            lags[number] = self.line(trial).final_lag(lead) if trial.n_reports else math.inf
+        return np.array([lags[number] for number in numbers])
+
+    @cached_property
+    def _scale(self) -> float:
+        """The change of the result for each unit of the reports."""
+        if self.are_results:
+            return 1.0
+        ends = np.array([self.line(trial).losses[-1] for trial in self.complete])
+        is_usable = on_scale(ends)
+        if not is_usable.any():
+            return 1.0
+        results = self._results[[trial.number for trial in self.complete]][is_usable]
+        spreads = float(results.std()), float(ends[is_usable].std())
+        return spreads[0] / spreads[1] if all(spreads) else 1.0
 
 
 def final_losses(history: History) -> Floats:
     """The first goal's loss by trial number: measured, or estimated if pruned, or else NaN."""
-    return history.losses[:, 0]
+    return Curves.of(history).estimates if history.n_pruned else history.losses[:, 0]
+
+
+def _centred_ranks(values: Floats) -> Floats:
+    """Ties share a rank."""
+    return np.asarray(np.sign(values[:, None] - values).sum(axis=1))

@@ -1,9 +1,30 @@
 """Rules for giving up on a trial early. Pass one, or its name, as `pruner=`."""
 
-from dialin.pruners.base import Pruner
+from collections.abc import Callable
 
-__all__ = ["Pruner", "get_pruner"]
+from dialin.errors import check_option
+from dialin.pruners.auto import Auto
+from dialin.pruners.base import Pruner
+from dialin.pruners.hyperband import Hyperband
+from dialin.pruners.median import Median
+
+__all__ = ["Auto", "Hyperband", "Median", "Pruner", "get_pruner"]
+
+BY_NAME: dict[str, Callable[[], Pruner | None]] = {
+    "auto": Auto,
+    "median": Median,
+    "hyperband": Hyperband,
+    "none": lambda: None,
+}
 
 
 def get_pruner(pruner: str | Pruner | None) -> Pruner | None:
-    return pruner if isinstance(pruner, Pruner) else None
+    if pruner is None or isinstance(pruner, Pruner):
+        return pruner
+    if not isinstance(pruner, str):
+        raise TypeError(
+            "pruner must be a name, None or an object such as dialin.pruners.Median(), not"
+            f" {pruner!r}."
+        )
+    check_option("pruner", pruner.lower(), BY_NAME)
+    return BY_NAME[pruner.lower()]()

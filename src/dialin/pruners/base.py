@@ -28,8 +28,8 @@ class Pruner(ABC):
         """
         return None
 
-    def bars_without_channel(self, history: History) -> Mapping[Any, float] | None:
-        """The bars for an executor whose workers cannot ask the driver."""
+    def bars_without_channel(self, history: History, number: int) -> Mapping[Any, float] | None:
+        """The bars for the trial `number`, on an executor whose workers cannot ask the driver."""
         return self.bars(history)
 
     @property

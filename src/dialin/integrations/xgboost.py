@@ -1,0 +1,35 @@
+import re
+from typing import Any
+
+from xgboost.callback import TrainingCallback
+
+from dialin.integrations.boosting import BoostingCallback, Score
+
+# XGBoost does not say which way a metric runs. A name may end in a setting, as "ndcg@3-" does.
+_DIRECTIONS = {
+    "maximize": re.compile(r"(auc|aucpr|pre|map|ndcg|ams|interval-regression-accuracy)(@.*|-)?"),
+    "minimize": re.compile(
+        r"(rmsl?e|map?e|mphe|m?logloss|m?error|quantile|\w+-nloglik|gamma-deviance)(@.*)?"
+    ),
+}
+
+
+class XGBoostCallback(BoostingCallback, TrainingCallback):
+    """Reports each round's score: by default, the last metric on the last validation set.
+
+    A metric of your own needs its `direction`, unless that is the study's.
+    """
+
+    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+        scores = {
+            dataset: {name: _latest(name, log[name]) for name in reversed(log)}
+            for dataset, log in evals_log.items()
+        }
+        self._report(scores, epoch + 1)
+        return False
+
+
+def _latest(metric: str, values: list[Any]) -> Score:
+    direction = next((way for way, names in _DIRECTIONS.items() if names.fullmatch(metric)), None)
+    # `xgboost.cv` logs a mean and a standard deviation.
+    return Score(values[-1][0] if isinstance(values[-1], tuple) else values[-1], direction)
