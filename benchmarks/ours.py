@@ -18,11 +18,15 @@ def _dimension(p: Param) -> Any:
     return dialin.When({p.parent: list(p.parent_values)}, dimension) if p.parent else dimension
 
 
+def space_of(space: list[Param]) -> dict[str, Any]:
+    return {p.name: _dimension(p) for p in space}
+
+
 def minimize(
     sampler: Any, space: list[Param], loss: Loss, n_trials: int, seed: int, **options: Any
 ) -> None:
     """Bind a sampler's name, or a sampler object, to make an optimiser."""
-    dimensions = {p.name: _dimension(p) for p in space}
+    dimensions = space_of(space)
     dialin.minimize(
         loss, dimensions, n_trials=n_trials, seed=seed, sampler=sampler, progress=False, **options
     )

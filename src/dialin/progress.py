@@ -134,6 +134,8 @@ class Progress:
 
 def _standing(history: History) -> str:
     best, failed = history.best, f", {history.n_failed:,} failed" * bool(history.n_failed)
+    if not best and history.front:
+        return f"{failed}, {len(history.front):,} on the Pareto front"
     return failed + (f", best {shown(best.value)} (trial {best.number})" if best else "")
 
 

@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Union
 
 import numpy as np
 
 from dialin.analysis.frame import to_frame
+from dialin.analysis.recommendation import Recommendation, leaders, recommend
 from dialin.analysis.summary import summarise
-from dialin.dispatch import next_starts, random_stream, recoveries
+from dialin.dispatch import next_starts, random_stream, recoveries, runnable_queue
 from dialin.errors import (
     SpaceError,
     SpaceExhaustedError,
@@ -40,6 +41,7 @@ from dialin.stopping import StopRules
 from dialin.storage.memory import MemoryStorage
 from dialin.storage.sqlite import SqliteStorage
 from dialin.trial import Params, State, Trial, detached
+from dialin.warm_start import MAX_STUDIES, related_results
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
 
 DEFAULT_TRIALS = 100
 Callback = Callable[["Study", Trial], Any]
+Earlier = Union["Study", str, os.PathLike[str]]
 
 
 class Study:
@@ -59,7 +62,8 @@ class Study:
     for which `constraint(params)` is true are tried, each once unless `allow_repeats` is set.
 
     `storage` is the path of a file that keeps the study, and resumes it if it is there already.
-    `name` tells the studies in one file apart.
+    `name` tells the studies in one file apart. `warm_start` lists earlier studies of related tasks,
+    or their paths. They guide the search for as long as their advice holds.
     """
 
     stop_reason: str | None = None  # why the last `optimize` ended, unless it used up its trials
@@ -77,6 +81,7 @@ class Study:
         constraint: Constraint | None = None,
         limits: Mapping[str, tuple[float | None, float | None]] | None = None,
         allow_repeats: bool = False,
+        warm_start: Earlier | Iterable[Earlier] = (),
     ) -> None:
         check_count("seed", seed, least=0)
         goals, bounds = read_goals(direction), read_limits(limits)
@@ -84,8 +89,9 @@ class Study:
         self.sampler = _checked_sampler(sampler, parsed, goals)
         if storage is not None:
             parsed.check_storable()
+        related = related_results(_histories(warm_start, self.sampler), parsed, goals)
         log = MemoryStorage() if storage is None else SqliteStorage(storage, name, create=True)
-        self._journal = Journal(log, Setup(parsed))
+        self._journal = Journal(log, Setup(parsed, related))
         self._journal.declare(
             goals, None if seed is None else int(seed), bounds, bool(allow_repeats)
         )
@@ -114,6 +120,7 @@ class Study:
         timeout: float | None = None,
         target: float | None = None,
         patience: int | None = None,
+        min_gain: float | None = None,
         callbacks: Iterable[Callback] = (),
         retry_failed: bool | None = None,
         n_jobs: int | None = None,
@@ -129,7 +136,8 @@ class Study:
         `n_trials` is the study's total; `more_trials` adds to what is there. `timeout` is the
         seconds after which no trial starts, `target` a value that is good enough, and `patience`
         the trials to go on for without a new best. With none of them, the total is 100, or the
-        whole grid. Each `callback(study, trial)` sees every trial end; a true result stops.
+        whole grid. `min_gain` stops sooner once the model expects to gain less than that in all.
+        Each `callback(study, trial)` sees every trial end; a true result stops.
         `retry_failed` runs failed trials again; by default, only if none has succeeded.
 
         `n_jobs` trials run at once, in worker processes (-1: one per core) or on `executor`, each
@@ -149,9 +157,8 @@ class Study:
             if n_trials is not None:
                 raise ValueError("Give n_trials (the study's total) or more_trials, not both.")
             n_trials = self._history.n_counted + more_trials
-        if target is not None and len(self._history.goals) > 1:
-            raise ValueError("target needs one goal. With several, stop from a callback.")
-        rules = StopRules(n_trials, timeout, target, patience)
+        rules = StopRules(n_trials, timeout, target, patience, min_gain)
+        rules.check(self._history)
         if rules.is_endless and not (self.sampler.is_finite and not self._history.allow_repeats):
             rules = replace(rules, n_trials=DEFAULT_TRIALS)
         loop = Loop(
@@ -346,7 +353,10 @@ class Study:
 
     @property
     def best_trial(self) -> Trial:
-        """The complete trial with the best value, among those in today's space."""
+        """The complete trial with the best value, among those in today's space and limits."""
+        return self._required_best()
+
+    def _required_best(self) -> Trial:
         history = self._history
         if len(history.goals) > 1:
             raise ValueError(
@@ -373,6 +383,34 @@ class Study:
     @property
     def best_value(self) -> float:
         return self.best_trial.values[0]
+
+    def recommend(self) -> Recommendation:
+        """The settings that a model of all the results believes best, with what to expect of them.
+
+        Where results are noisy, these are a better bet than `best_params`.
+        """
+        self._required_best()
+        return recommend(self._history)
+
+    def enqueue_leaders(self, n: int = 3, repeats: int = 3) -> int:
+        """Queue `repeats` more runs of the `n` points believed best. Returns how many that is."""
+        check_count("n", n or 0)
+        check_count("repeats", repeats or 0)
+        self._required_best()
+
+        def decide(history: History) -> list[Enqueued]:
+            return [Enqueued(history.labels[number]) for number in leaders(history, n)] * repeats
+
+        return len(self._journal.write(decide))
+
+    def confirm(
+        self, objective: Objective, n: int = 3, repeats: int = 3, **options: Any
+    ) -> Recommendation:
+        """Run the leaders again, with the `options` of `optimize`, and then recommend one."""
+        waiting = len(list(runnable_queue(self._history)))
+        more_trials = waiting + self.enqueue_leaders(n, repeats)
+        options = {"pruner": None, **options}
+        return self.optimize(objective, more_trials=more_trials, **options).recommend()
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each trial, with a column for each parameter and metric."""
@@ -422,6 +460,19 @@ def load(
     if others := options.keys() - {"sampler"}:
         raise TypeError(f"load() needs a space as well if it is given {', '.join(others)}.")
     return Study._without_space(log, **options)
+
+
+def _histories(warm_start: Earlier | Iterable[Earlier], sampler: Sampler) -> list[History]:
+    is_one = isinstance(warm_start, Study | str | os.PathLike)
+    given: list[Any] = [warm_start] if is_one else list(warm_start or ())  # type: ignore[arg-type]
+    if given and not sampler.learns:
+        raise ValueError(f"warm_start cannot guide {type(sampler).__name__}: it ignores results.")
+    if len(given) > MAX_STUDIES:
+        raise ValueError(f"warm_start takes up to {MAX_STUDIES} studies, not {len(given)}.")
+    for item in given:
+        if not isinstance(item, Study | str | os.PathLike):
+            raise TypeError(f"warm_start takes studies or their paths, not {item!r}.")
+    return [(item if isinstance(item, Study) else load(item))._history for item in given]
 
 
 def _checked_sampler(given: str | Sampler, space: Space, goals: Goals) -> Sampler:

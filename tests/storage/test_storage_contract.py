@@ -26,7 +26,7 @@ from dialin.storage.sqlite import SqliteStorage
 EVENTS = [
     Created({"loss": "minimize"}, 2**70),
     Reseeded(1),
-    Scoped([{"$x": "Float(0, 1)"}], True, (3, 4)),
+    Scoped([{"$x": {"choices": [(1, 2), True]}}], True, (3, 4), {"size": (None, 5.0)}, True),
     Enqueued({"x": (1, [2.0])}),
     Started(0, {"x": True, "y": 1, "z": 1.0}, 1.5, 0, "owner", 0, {"gp": [[0.1], 2]}),
     Finished(0, 0, State.COMPLETE, (math.inf,), {"loss": math.inf}, None, 0.1, {"$float": "text"}),

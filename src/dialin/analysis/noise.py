@@ -4,17 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dialin.analysis.belief import belief_of
+from dialin.analysis.recommendation import results_at
 from dialin.arrays import Floats
 from dialin.history import History
-from dialin.models import gp
-from dialin.models.features import Features
-from dialin.models.observations import Observations
-from dialin.models.threads import single_threaded
-from dialin.models.warp import Warp
-from dialin.space.labels import point_key
-from dialin.trial import Trial
 
-_MIN_TRIALS, _MAX_POINTS = 20, 256
+_MIN_TRIALS = 20
 _LEAST_NOISE = 0.08  # of the standard deviation of all results
 
 
@@ -34,43 +29,24 @@ def luck_of_best(history: History) -> Luck | None:
     best = history.best
     if best is None:
         return None
-    if others := _repeats(history, best):
-        values = [*best.values[:1], *others]
-        is_steady = min(values) == max(values)
-        return None if is_steady else Luck(float(np.mean(others)), float(np.std(values, ddof=1)))
-    return _modelled_luck(history, best.number)
-
-
-def _repeats(history: History, best: Trial) -> list[float]:
-    key = point_key(history.labels[best.number])
-    return [
-        trial.values[0]
-        for trial, labels in zip(history.trials, history.labels, strict=True)
-        if trial is not best and history.loss(trial) < np.inf and point_key(labels) == key
-    ]
+    values = results_at(history, history.labels[best.number])
+    if len(values) == 1:
+        return _modelled_luck(history, best.number)
+    expected = (sum(values) - best.values[0]) / (len(values) - 1)
+    return None if min(values) == max(values) else Luck(expected, float(np.std(values, ddof=1)))
 
 
 def _modelled_luck(history: History, best: int) -> Luck | None:
-    if not history.space.is_free.any():
+    belief = belief_of(history) if len(history.ended) >= _MIN_TRIALS else None
+    if belief is None or len(belief.numbers) < _MIN_TRIALS or best not in belief.numbers:
         return None
-    seen = Observations.of(history)
-    if len(seen.scored) < _MIN_TRIALS or seen.is_flat or best not in seen.scored:
-        return None
-    numbers = np.union1d(seen.thinned(seen.scored, _MAX_POINTS), [best])
-    losses, points = seen.losses[numbers], seen.points[numbers]
-    # The search's own warp makes a spike of the optimum, which would pass for noise.
-    warp = Warp.fit(losses, quantile=0.9)
-    y, features = warp(losses), Features(history.space, points)
-    prior = gp.Prior.over(features, length=(0.5, 1), variance=(1, 1), noise=(0.02, 3))
-    with single_threaded():
-        theta = gp.fit(features, points, y, prior, prior.mean, 50)
-        model = gp.GaussianProcess(features, points, y, theta, fit_mean=True)
-    noise, mean = np.sqrt(model.noise), model.left_out[numbers == best][0]
+    model, features, y = belief.model, belief.features, belief.y
+    noise, mean = np.sqrt(model.noise), model.left_out[belief.numbers == best][0]
     # The model takes a step for noise too, but only noise sets most close neighbours apart.
-    roughness = _gap_between_neighbours(features(points) / np.exp(theta[features.groups]), y)
-    if min(noise, roughness) < _LEAST_NOISE or mean <= y.min():
+    scaled = features(belief.points) / np.exp(belief.theta[features.groups])
+    if min(noise, _gap_between_neighbours(scaled, y)) < _LEAST_NOISE or mean <= y.min():
         return None
-    expected, high = warp.undo(np.array([mean, mean + noise]))
+    expected, high = belief.as_losses(np.array([mean, mean + noise]))
     return Luck(float(expected) * history.signs[0], float(high - expected))
 
 

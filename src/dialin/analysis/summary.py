@@ -4,20 +4,34 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
+
 from dialin.analysis.failures import failure_groups
 from dialin.analysis.noise import luck_of_best
+from dialin.analysis.recommendation import recommend
 from dialin.analysis.text import counted, shown, shown_point
+from dialin.goals import shown_limits
 from dialin.history import History
 from dialin.trial import State, Trial
+
+_MAX_SHOWN = 8  # trials of a front
 
 
 def summarise(history: History, stop_reason: str | None = None) -> str:
     goals = " and ".join(f"{way} {metric}" for metric, way in history.goals.items())
     lines = [f"Study to {goals}, seed {history.seed}: {tally(history)}"]
+    if history.limits:
+        lines.append(f"Limits: {shown_limits(history.limits)}")
     if stop_reason:
         lines.append(f"Stopped because {stop_reason}.")
     if best := history.best:
         lines += ["", *_best(history, best)]
+    elif history.front:
+        lines += ["", *_front(history)]
+    elif nearest := nearest_to_limits(history):
+        metrics, point = shown_point(nearest.metrics), shown_point(history.labels[nearest.number])
+        lines += ["", f"No trial meets the limits. The nearest is trial {nearest.number}:"]
+        lines += [f"  {metrics}", f"  with {point}"]
     elif history.trials:
         lines += ["", "No trial has a finite result in this space yet."]
     lines += _better_outside(history)
@@ -52,6 +66,30 @@ def _best(history: History, best: Trial) -> Iterator[str]:
             f"The results look noisy (about +/-{luck.scatter:.2g} a trial), so the best is partly"
             f" luck: expect about {luck.expected:.4g} from these settings."
         )
+        advice = recommend(history)
+        if advice.is_distinct:
+            yield (
+                f"Trial {advice.trial.number} is probably better, at about {advice.estimate:.4g}:"
+                f" {shown_point(advice.labels)}. See study.recommend()."
+            )
+
+
+def _front(history: History) -> Iterator[str]:
+    front = history.front
+    yield f"Pareto front: {counted(len(front), 'trial')} that no other beats on every goal"
+    rows = np.unique(np.linspace(0, len(front) - 1, _MAX_SHOWN).round().astype(int))
+    for trial in (front[row] for row in rows):
+        values = shown_point(dict(zip(history.goals, trial.values, strict=True)))
+        yield f"  trial {trial.number}: {values}"
+        yield f"      with {shown_point(history.labels[trial.number])}"
+    if len(rows) < len(front):
+        yield f"  and {len(front) - len(rows):,} between these, in study.best_trials"
+
+
+def nearest_to_limits(history: History) -> Trial | None:
+    """The trial in today's space that breaks the limits by least."""
+    excess = np.where(history.inside & (history.excess > 0), history.excess, np.inf)
+    return history.trials[excess.argmin()] if np.isfinite(excess).any() else None
 
 
 def on_a_bound(history: History, trial: Trial) -> dict[str, str]:
@@ -71,7 +109,7 @@ def _better_outside(history: History) -> list[str]:
     outside = [history.trials[number] for number in sorted(history.outside)]
     rival = min(outside, key=history.loss, default=None)
     least = history.loss(history.best) if history.best else math.inf
-    if rival is None or history.loss(rival) >= least:
+    if rival is None or len(history.goals) > 1 or history.loss(rival) >= least:
         return []
     return [
         f"Trial {rival.number} gave {shown(rival.value)}, but lies outside this space or its"

@@ -33,6 +33,7 @@ def log_chance_of_improvement(mean: Floats, deviation: Floats, best: float) -> F
 BY_NAME: dict[str, Callable[[Floats, Floats, float], Floats]] = {
     "ei": log_expected_improvement,
     "ucb": lambda mean, deviation, best: _WIDTH * deviation - mean,
+    "bold": lambda mean, deviation, best: log_expected_improvement(mean, 2 * deviation, best),
     "pi": log_chance_of_improvement,
     "mean": lambda mean, deviation, best: -mean,
 }

@@ -172,6 +172,17 @@ class GaussianProcess:
     def _embedded(self, points: Floats) -> Floats:
         return _embedded(self._features, self._features(points), self._inverse_scales)
 
+    def mean(self, points: Floats) -> Floats:
+        correlations = _matern(_distances(self._embedded(points), self._known))
+        return np.asarray(correlations @ self._projection[:, -1] + self.offset)
+
+    def covariance(self, points: Floats) -> Floats:
+        """Of the noise-free function at the points (2.24)."""
+        rows = self._embedded(points)
+        white = _matern(_distances(rows, self._known)) @ self._projection[:, :-1]
+        prior = self.variance * _matern(_distances(rows, _mirrored(rows)))
+        return np.asarray(prior - white @ white.T)
+
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of the noise-free function (2.25 and 2.26)."""
         projected = _matern(_distances(self._embedded(points), self._known)) @ self._projection

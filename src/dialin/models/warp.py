@@ -48,7 +48,9 @@ class Warp:
         return cls(least, offset, float(logs.mean()), float(logs.std()))
 
     def __call__(self, losses: Floats) -> Floats:
-        return (np.log(losses - self.least + self.offset) - self.centre) / self.spread
+        """Losses far below the least that was seen all come out alike."""
+        gaps = np.maximum(losses - self.least + self.offset, 0.01 * self.offset)
+        return np.asarray((np.log(gaps) - self.centre) / self.spread)
 
     def undo(self, warped: Floats) -> Floats:
         return np.exp(warped * self.spread + self.centre) - self.offset + self.least

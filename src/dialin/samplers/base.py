@@ -27,6 +27,7 @@ class Sampler(ABC):
 
     is_finite = False  # whether it ends by itself, so that a search needs no other stop rule
     takes_several_goals = False
+    learns = True  # from results, so that a warm start can guide it
 
     def check(self, space: Space) -> None:  # noqa: B027
         """Raise, before any trial runs, if this sampler cannot search the space."""

@@ -1,8 +1,7 @@
 """Bayesian optimisation with any surrogate: what to learn from, what to seek, and where."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +16,12 @@ from dialin.models.threads import single_threaded
 from dialin.models.warp import Warp
 from dialin.samplers.base import Request, StepwiseSampler
 from dialin.samplers.fence import fenced
-from dialin.samplers.sobol import next_sobol
+from dialin.samplers.forecasts import Forecaster, Surrogate, Training
+from dialin.samplers.sobol import is_opening, next_sobol
+from dialin.samplers.worth import worth
 from dialin.space.picker import Pick
+
+__all__ = ["Bayesian", "Surrogate", "Training"]
 
 _N_PARENTS = 5
 _MAX_PENDING = 128
@@ -32,22 +35,6 @@ class Move(NamedTuple):
 
 
 _CYCLE = (Move("ei", True), Move("ucb", True), Move("ei", False), Move("ucb", True))
-
-
-class Surrogate(Protocol):
-    def predict(self, points: Floats) -> tuple[Floats, Floats]:
-        """The mean and standard deviation of the warped loss at each point."""
-
-
-@dataclass(frozen=True)
-class Training:
-    """`y` is the warped loss at `points`, which may be a subset of the `n_results` results."""
-
-    features: Features
-    points: Floats
-    y: Floats
-    pending: Floats
-    n_results: int
 
 
 class Bayesian(StepwiseSampler):
@@ -69,7 +56,7 @@ class Bayesian(StepwiseSampler):
     @suggests_keywords
     def __init__(self, acquisition: str = "auto", batch: str = "auto", n_initial: int = 4) -> None:
         check_count("n_initial", n_initial, least=0)
-        check_option("acquisition", acquisition, ["auto", *ACQUISITIONS])
+        check_option("acquisition", acquisition, ["auto", *ACQUISITIONS.keys() - {"bold"}])
         check_option("batch strategy", batch, ["auto", "bucb", "kmeans"])
         if batch == "bucb" and acquisition not in ("auto", "ucb"):
             raise ValueError(f'batch="bucb" uses the confidence bound, not {acquisition!r}.')
@@ -88,6 +75,7 @@ class Bayesian(StepwiseSampler):
             seen = Observations.of(request.history)
             is_ready = request.number >= self.n_initial and len(seen.scored) >= 3
             has_contrast = len(seen.bad) or not seen.is_flat
+            is_ready &= not is_opening(request)
             if not (is_ready and has_contrast and request.space.is_free.any()):
                 return next_sobol(request, centre_first=True)
             with single_threaded():
@@ -101,7 +89,10 @@ class Bayesian(StepwiseSampler):
         is_clustered = self.batch == "kmeans" and len(pending) + n_left > 1
         score = self._score(request, seen, pending[:0] if is_clustered else pending)
         score = fenced(score, request, seen)
-        parents = seen.points[seen.best(_N_PARENTS)]
+        leaders = seen.best(max(_N_PARENTS, len(request.history.front)))
+        if len(leaders) > _N_PARENTS:
+            leaders = request.rng.permutation(leaders)[: 4 * _N_PARENTS]
+        parents = seen.points[leaders]
         ranked, _ = ranked_candidates(score, request.picker, parents, self.max_rounds)
         if not is_clustered:
             return [ranked]
@@ -113,27 +104,19 @@ class Bayesian(StepwiseSampler):
         return [np.concatenate([spread[rows], ranked]) for rows in clusters] or [ranked]
 
     def _score(self, request: Request, seen: Observations, pending: Floats) -> Score:
-        if seen.is_flat:
-            return lambda points: request.rng.random(len(points))
         numbers = seen.thinned(seen.scored, self.max_points)
-        points, warp = seen.points[numbers], Warp.fit(seen.losses[numbers])
-        known = np.concatenate([points, pending])
-        y = warp(seen.losses[numbers])
-        training = Training(Features(request.space, known), points, y, pending, len(seen.scored))
         is_auto = self.acquisition == "auto"
-        move = _next_move(request, seen, warp) if is_auto else Move(self.acquisition, True)
-        model = self.surrogate(request, training, move.is_hopeful)
-        # The best that the model believes in, not the luckiest draw.
-        best = float(model.predict(known)[0].min())
-        acquisition = ACQUISITIONS[move.acquisition]
-        return lambda points: acquisition(*model.predict(points), best)
+        move = _next_move(request, seen) if is_auto else Move(self.acquisition, True)
+        return worth(Forecaster(self.surrogate, request, seen, numbers, pending), *move)
 
 
-def _next_move(request: Request, seen: Observations, warp: Warp) -> Move:
+def _next_move(request: Request, seen: Observations) -> Move:
     last, earlier = seen.scored[-1], seen.scored[:-1]
+    gain = seen.losses[earlier].min() - seen.losses[last]
     has_paid = (
         last == request.number - 1
-        and seen.losses[last] < seen.losses[earlier].min() - _WORTHWHILE * warp.offset
+        and gain > 0
+        and gain > _WORTHWHILE * Warp.fit(seen.losses[seen.scored]).offset
     )
     turn = request.memory.get("turn")
     turn = 0 if turn is None else (turn + (not has_paid)) % len(_CYCLE)

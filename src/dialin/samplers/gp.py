@@ -49,10 +49,10 @@ class GP(Bayesian):
             model = FittedCopy(self.regressor, features(points), y, request.rng)
             return Spaced(model.predict, features, points, training.pending)
         prior = gp.Prior.over(features, length=(0.3, 0.75), variance=(2, 1), noise=(0.007, 1.5))
-        earlier = remembered_fit(request, "gp")
+        earlier = remembered_fit(request, training.name)
         if fit := gp.refit(earlier, training.n_results, features, points, y, prior):
-            request.remember(gp=list(fit))
-        theta = np.array(request.memory["gp"][0])
+            request.remember(**{training.name: list(fit)})
+        theta = np.array(request.memory[training.name][0])
         # Trials cluster where losses are low, so their plain mean of zero is hopeful about the
         # rest of the space. The fitted mean is the sober one.
         known = np.concatenate([points, training.pending])

@@ -14,7 +14,7 @@ class Grid(StepwiseSampler):
     A continuous range has `points` values, evenly spaced on its own scale, with both ends.
     """
 
-    is_finite = takes_several_goals = True
+    is_finite, takes_several_goals, learns = True, True, False
 
     @suggests_keywords
     def __init__(self, points: int = 11) -> None:

@@ -3,6 +3,7 @@ from functools import lru_cache
 import numpy as np
 
 from dialin.arrays import Floats
+from dialin.models.transfer import advisers_of
 from dialin.samplers.base import Request, StepwiseSampler
 from dialin.space.picker import Pick
 
@@ -12,14 +13,23 @@ _BLOCK = 128
 class Sobol(StepwiseSampler):
     """A scrambled Sobol sequence, which covers the space more evenly than random draws."""
 
-    takes_several_goals = True
+    takes_several_goals, learns = True, False
 
     def choose(self, request: Request) -> Pick | None:
         return next_sobol(request)
 
 
 def next_sobol(request: Request, centre_first: bool = False) -> Pick | None:
-    """The next point of the study's sequence that may run, or failing that a random one."""
+    """The next point of the study's sequence that may run, or failing that a random one.
+
+    `centre_first` is for samplers that learn: they open with the best of any related studies, or
+    else with the centre.
+    """
+    if centre_first and is_opening(request):
+        opened = request.memory.get("opened", 0)
+        request.remember(opened=opened + 1)
+        if pick := request.picker.take(advisers_of(request.history).opening[opened : opened + 1]):
+            return pick
     space, cursor = request.space, request.memory.get("sobol", 0)
     for size in (1, _BLOCK, _BLOCK):
         block, offset = divmod(cursor, _BLOCK)
@@ -36,6 +46,13 @@ def next_sobol(request: Request, centre_first: bool = False) -> Pick | None:
             return pick
     # The cursor stays, so a nearly full or tightly constrained space does not run it far ahead.
     return request.picker.take_any()
+
+
+def is_opening(request: Request) -> bool:
+    """Whether a warm start still has points to try first."""
+    history = request.history
+    n_points = len(advisers_of(history).opening) if history.setup.related else 0
+    return bool(request.memory.get("opened", 0) < n_points)
 
 
 @lru_cache(maxsize=8)

@@ -1,0 +1,106 @@
+"""The settings to use, when the best result observed may owe much to luck."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dialin.analysis.belief import Belief, belief_of
+from dialin.analysis.text import shown, shown_point
+from dialin.arrays import Floats, Ints
+from dialin.history import History
+from dialin.space.labels import Labels, point_key
+from dialin.trial import Params, Trial
+
+_Z_90 = 1.645
+# Whatever looks best of many was probably flattered, by about this many standard deviations.
+_FLATTERY = 0.8
+_CLEARLY = 1.0  # standard deviations of a difference: odds of five to one
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """`estimate` is the mean value to expect of `params`, and `interval` holds it with 90% chance.
+
+    `trial` is the first with these params. `is_distinct` says that the model puts them ahead of
+    `best_observed` by more than chance.
+    """
+
+    trial: Trial
+    labels: Labels
+    estimate: float
+    interval: tuple[float, float]
+    best_observed: Trial
+    is_distinct: bool = False
+
+    @property
+    def params(self) -> Params:
+        return self.trial.params
+
+    def __str__(self) -> str:
+        low, high = (f"{end:.4g}" for end in self.interval)
+        observed = self.best_observed
+        return (
+            f"Recommended: {shown_point(self.labels)} (trial {self.trial.number})\n"
+            f"Expect {self.estimate:.4g}, and between {low} and {high} with 90% chance\n"
+            f"Best observed: {shown(observed.value)}, in trial {observed.number}"
+        )
+
+
+def recommend(history: History) -> Recommendation:
+    """Only settings that were tried are recommended: they are known to run and to meet limits."""
+    best, belief = history.best, belief_of(history)
+    assert best is not None
+    if belief is None or not len(numbers := leaders(history, 1)):
+        return _from_results_alone(history, best)
+    number = int(numbers[0])
+    mean, deviation = belief.model.predict(history.points[[number]])
+    reach = _FLATTERY + np.array([0, -_Z_90, _Z_90])
+    estimate, *ends = (belief.as_losses(mean + reach * deviation) * history.signs[0]).tolist()
+    is_distinct = _is_ahead(belief, history.points[[number, best.number]])
+    trial, labels = history.trials[number], history.labels[number]
+    return Recommendation(trial, labels, estimate, (min(ends), max(ends)), best, is_distinct)
+
+
+def leaders(history: History, n: int) -> Ints:
+    """A trial number for each of the `n` different points believed best, best first."""
+    belief = belief_of(history)
+    numbers = belief.numbers if belief else np.argsort(history.losses[:, 0], kind="stable")
+    firsts: dict[str, int] = {}
+    for number in numbers.tolist():
+        if number not in history.outside and history.is_eligible(history.trials[number]):
+            firsts.setdefault(point_key(history.labels[number]), number)
+    numbers = np.array(list(firsts.values()), dtype=np.int64)
+    if belief is None:
+        return numbers[:n]
+    mean, deviation = belief.model.predict(history.points[numbers])
+    return numbers[np.argsort(mean + deviation, kind="stable")[:n]]
+
+
+def _is_ahead(belief: Belief, pair: Floats) -> bool:
+    lead, contrast = np.diff(belief.model.mean(pair))[0], np.array([1, -1])
+    variance = contrast @ belief.model.covariance(pair) @ contrast
+    return bool(lead > _CLEARLY * np.sqrt(max(variance, 1e-12)))
+
+
+def _from_results_alone(history: History, best: Trial) -> Recommendation:
+    """Too few or too equal results for a model: the best point's own runs must do."""
+    import scipy
+
+    labels = history.labels[best.number]
+    values = np.array(results_at(history, labels))
+    mean, reach = float(values.mean()), np.inf
+    if len(values) > 1:
+        error = values.std(ddof=1) / np.sqrt(len(values))
+        reach = float(scipy.special.stdtrit(len(values) - 1, 0.95) * error)
+    elif np.sum(history.losses[:, 0] == history.loss(best)) > 2:
+        reach = 0.0
+    return Recommendation(best, labels, mean, (mean - reach, mean + reach), best)
+
+
+def results_at(history: History, labels: Labels) -> list[float]:
+    key = point_key(labels)
+    return [
+        trial.values[0]
+        for trial, tried in zip(history.trials, history.labels, strict=True)
+        if history.is_eligible(trial) and point_key(tried) == key
+    ]

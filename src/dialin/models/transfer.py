@@ -1,0 +1,82 @@
+"""What earlier studies of related tasks say about this one."""
+
+import numpy as np
+import scipy
+
+from dialin.arrays import Floats
+from dialin.history import History
+from dialin.models import gp
+from dialin.models.features import Features
+from dialin.models.observations import Observations
+from dialin.models.threads import single_threaded
+from dialin.models.warp import Warp
+from dialin.space.space import Space
+
+_MAX_POINTS = 128
+_N_FINALISTS = 8  # of each study's trials, for the opening
+P = dict(trust=0.7, k=3.0, n=5, width=0.0)
+
+
+class Advisers:
+    """A model of each earlier study's warped losses, so their scales make no difference."""
+
+    def __init__(self, space: Space, related: tuple[tuple[Floats, Floats], ...]) -> None:
+        self._models, finalists = [], []
+        with single_threaded():
+            for points, losses in related:
+                seen = Observations.given(points, losses)
+                if not seen.is_flat:
+                    self._models.append(_model(space, seen))
+                    finalists.append(points[seen.best(_N_FINALISTS)])
+        self.opening = np.empty((0, space.n_columns))
+        if finalists:
+            # A parameter that is new, or newly active, starts at its centre.
+            pool = space.snap(np.nan_to_num(np.concatenate(finalists), nan=0.5).clip(0, 1))
+            self.opening = pool[_portfolio(self(pool), min(len(finalists) + 1, int(P["n"])))]
+
+    def __len__(self) -> int:
+        return len(self._models)
+
+    def __call__(self, points: Floats) -> Floats:
+        """(points, studies): the loss that each expects."""
+        return np.column_stack([model.mean(points) for model in self._models])
+
+
+def advisers_of(history: History) -> Advisers:
+    if "advisers" not in history.cache:
+        history.cache["advisers"] = Advisers(history.space, history.setup.related)
+    advisers: Advisers = history.cache["advisers"]
+    return advisers
+
+
+def _model(space: Space, seen: Observations) -> gp.GaussianProcess:
+    numbers = seen.thinned(seen.scored, _MAX_POINTS)
+    points, losses = seen.points[numbers], seen.losses[numbers]
+    y, features = Warp.fit(losses)(losses), Features(space, points)
+    prior = gp.Prior.over(features, length=(0.3, 0.75), variance=(2, 1), noise=(0.02, 1.5))
+    theta = gp.fit(features, points, y, prior, prior.mean, 25)
+    return gp.GaussianProcess(features, points, y, theta, fit_mean=True)
+
+
+def _portfolio(advice: Floats, n: int) -> list[int]:
+    """Rows that together suit every study: each adds most to what the earlier ones achieve."""
+    rows: list[int] = []
+    achieved = advice.max(axis=0)
+    for _ in range(min(n, len(advice))):
+        totals = np.minimum(advice, achieved).sum(axis=1) + 0.01 * advice.sum(axis=1)
+        totals[rows] = np.inf
+        rows.append(int(totals.argmin()))
+        achieved = np.minimum(achieved, advice[rows[-1]])
+    return rows
+
+
+def weights(advice: Floats, y: Floats) -> Floats:
+    """How much of each study's advice to take: none if the results so far contradict it.
+
+    This is ridge regression towards equal shares, without negative weights.
+    """
+    n_studies = advice.shape[1]
+    pull = np.sqrt(P["k"] * n_studies) * np.eye(n_studies)
+    matrix = np.vstack([advice - advice.mean(axis=0), pull])
+    wanted = np.concatenate([y - y.mean(), pull.diagonal() * P["trust"] / n_studies])
+    return np.asarray(scipy.optimize.nnls(matrix, wanted)[0])
