@@ -1,11 +1,12 @@
 """From the `samplers` argument to a named search for each method."""
 
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 from sklearn.base import clone
 
-from dialin.errors import check_count, check_keywords
+from dialin.errors import check_count, check_keywords, check_seconds, did_you_mean
 from dialin.samplers import BY_NAME, Sampler
 from dialin.sklearn.naming import study_name
 from dialin.sklearn.plan import Plan
@@ -66,8 +67,21 @@ def _search(name: str, given: Any, shared: Mapping[str, Any]) -> Any:
         return _adopted(given, shared["scoring"])
     own = dict(given) if isinstance(given, Mapping) else {"sampler": given}
     check_keywords("compare", own, _OWN_OPTIONS)
-    own.setdefault("sampler", name if name.lower() in BY_NAME else "auto")
+    if "sampler" not in own:
+        own["sampler"] = _sampler_called(name)
     return SearchCV(**{**shared, **own}, refit=False)
+
+
+def _sampler_called(name: str) -> str:
+    """A name one slip away from a sampler's would pass off the default as that sampler."""
+    if name.lower() in BY_NAME:
+        return name
+    if get_close_matches(name.lower(), BY_NAME, cutoff=0.7):
+        raise ValueError(
+            f"There is no sampler {name!r}. {did_you_mean(name, BY_NAME)} If that is only the"
+            ' method\'s name, give its "sampler" too.'
+        )
+    return "auto"
 
 
 def _adopted(search: Any, scoring: Any) -> Any:
@@ -91,6 +105,8 @@ def _adopted(search: Any, scoring: Any) -> Any:
 def _check(search: Any, n_rows: int) -> None:
     check_count("A method's random_state", getattr(search, "random_state", None), least=0)
     if isinstance(search, SearchCV):
+        check_seconds("timeout", search.timeout)
+        check_seconds("trial_timeout", search.trial_timeout)
         scoring = Scoring(search.estimator, search.scoring, search.refit, search.error_score)
         plan = Plan.of(clone(search), scoring, n_rows)
         Study(plan.space, sampler=plan.sampler)  # refuses a sampler that does not suit the space

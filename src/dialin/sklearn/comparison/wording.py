@@ -48,6 +48,7 @@ def columns(comparison: "Comparison") -> dict[str, list[str]]:
             "" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in table.p_value
         ],
         "time": ["" if math.isnan(seconds) else _time(seconds) for seconds in table.seconds],
+        "CPU": ["" if math.isnan(seconds) else _time(seconds) for seconds in table.cpu_seconds],
         **{n: ["" if math.isnan(v) else f"{v:,.0f}" for v in table[n]] for n in ("trials", "fits")},
     }
 
