@@ -1,14 +1,20 @@
 """Racing over folds: drop a trial once its paired scores show that it will not win."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 import scipy
 
+from dialin.arrays import Floats
 from dialin.errors import is_number, suggests_keywords
 from dialin.history import History
 from dialin.pruners.base import Pruner
 from dialin.trial import Trial
 
-_N_LEADERS = 8
+_N_RIVALS = 3
+# The leader's rivals may be near copies of it, while a challenger is another kind of model.
+_LEAST_NOISE = 0.25  # of the spread of the leader's own folds
 
 
 class Racing(Pruner):
@@ -18,27 +24,56 @@ class Racing(Pruner):
     """
 
     @suggests_keywords
-    def __init__(self, risk: float = 0.02) -> None:
+    def __init__(self, risk: float = 0.025) -> None:
         if not (is_number(risk) and 0 < risk <= 0.5):
             raise ValueError(f"risk must be a chance above 0 and up to 0.5, not {risk!r}.")
         self.risk = risk
 
+    def __repr__(self) -> str:
+        return f"Racing(risk={self.risk})"
+
+    def check(self, history: History) -> None:
+        if len(history.goals) > 1:
+            raise ValueError(f"Racing takes one goal, not {len(history.goals)}.")
+
     def should_stop(self, trial: Trial, history: History) -> bool:
-        return False
+        step, value = trial.reports[-1]
+        bar = self.bars(history).get(step)
+        return bar is not None and not value * history.signs[0] <= bar * history.signs[0]
 
     def bars(self, history: History) -> dict[float, float]:
-        finished = [t for t in history.trials if history.is_eligible(t) and len(t.reports) > 1]
-        leaders = sorted(finished, key=history.loss)[:_N_LEADERS]
-        if len(leaders) < 2:
+        """If a trial's differences from the leader sum to zero over all K folds, their mean over
+        the first k has the variance (1/k - 1/K) times that of one. The bars are its t quantile.
+        """
+        ranked = _best_first(history)
+        if (leader := next(ranked, None)) is None:
             return {}
-        means = np.array([[value for _, value in t.reports] for t in leaders]) * history.signs[0]
-        n, n_folds = means.shape
-        steps = np.arange(1, n_folds + 1)
-        losses = np.diff(means * steps, prepend=0)
-        centred = losses - means[:, -1:]
-        effects = centred.mean(axis=0)
-        df = (n - 1) * (n_folds - 1)
-        noise = np.sqrt(np.square(centred - effects).sum() / df)
-        margin = -scipy.special.stdtrit(df, self.risk) * noise * np.sqrt(1 + 1 / n)
-        bars = means[0, -1] + effects.cumsum() / steps + margin * np.sqrt(1 / steps - 1 / n_folds)
-        return {int(s): float(b) * history.signs[0] for s, b in zip(steps[:-1], bars[:-1])}
+        scores, n_folds = fold_scores(leader), leader.n_reports
+        variances = (
+            np.var(fold_scores(rival) - scores, ddof=1)
+            for rival in ranked
+            if rival.n_reports == n_folds
+        )
+        # A rival that scores just as the leader does is the same model, and shows nothing of noise.
+        rounding = (1e-12 * np.abs(scores).max()) ** 2
+        telling = list(islice((each for each in variances if each > rounding), _N_RIVALS))
+        if not telling:
+            return {}
+        noise = max(np.sqrt(np.mean(telling)), _LEAST_NOISE * scores.std(ddof=1))
+        margin = -scipy.special.stdtrit(len(telling) * (n_folds - 1), self.risk) * noise
+        return {
+            step: mean + history.signs[0] * margin * np.sqrt(1 / k - 1 / n_folds)
+            for k, (step, mean) in enumerate(leader.reports[:-1], 1)
+        }
+
+
+def fold_scores(trial: Trial) -> Floats:
+    """The scores whose running means a trial reported."""
+    means = np.array([mean for _, mean in trial.reports])
+    return np.diff(means * np.arange(1, len(means) + 1), prepend=0)
+
+
+def _best_first(history: History) -> Iterator[Trial]:
+    losses = np.where(history.inside & (history.excess == 0), history.losses[:, 0], np.inf)
+    numbers = np.argsort(losses, kind="stable")[: np.isfinite(losses).sum()]
+    return (trial for n in numbers if (trial := history.trials[n]).n_reports > 1)

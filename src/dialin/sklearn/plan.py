@@ -10,7 +10,9 @@ from dialin.errors import check_count
 from dialin.pruners.racing import Racing
 from dialin.samplers import Grid, Sampler, get_sampler
 from dialin.sklearn.builtin import builtin_space
+from dialin.sklearn.folds import Fold
 from dialin.sklearn.scoring import Scoring
+from dialin.sklearn.scouting import Scouting
 from dialin.sklearn.spaces import Alternatives, alternatives, check_names, grid_size
 from dialin.trial import Params
 
@@ -33,11 +35,11 @@ class Plan:
     seed: int | None
 
     @classmethod
-    def of(cls, search: "SearchCV", scoring: Scoring, n_rows: int) -> Self:
+    def of(cls, search: "SearchCV", scoring: Scoring, folds: list[Fold]) -> Self:
         check_count("n_iter", search.n_iter)
         given, own = _given_space(search), None
         if given is None:
-            space, own = builtin_space(search.estimator, n_rows)
+            space, own = builtin_space(search.estimator, min(len(fold.train) for fold in folds))
         else:
             space = alternatives(given)
             check_names(search.estimator, space)
@@ -46,10 +48,13 @@ class Plan:
         if n_trials is None and not is_grid:
             is_promised = search.param_grid is not None and n_points
             n_trials = n_points if is_promised else DEFAULT_CANDIDATES
-        is_whole = n_points and n_trials and n_trials >= n_points and search.timeout is None
-        if is_whole and search.sampler == "auto":
-            sampler = Grid()  # no model is needed to choose what will all be tried
         pruner = _pruner(search, scoring, is_grid)
+        # Under a timeout the sampler weighs cost itself, by measured times.
+        if search.sampler == "auto" and search.timeout is None:
+            if n_points and n_trials and n_trials >= n_points:
+                sampler = Grid()  # no model is needed to choose what will all be tried
+            elif pruner:
+                sampler = Scouting(sampler, len(folds))
         return cls(space, own, n_points, n_trials, sampler, pruner, _seed(search.random_state))
 
     @property
@@ -75,7 +80,7 @@ def _pruner(search: "SearchCV", scoring: Scoring, is_grid: bool) -> Racing | Non
         racing = not (is_grid or callable(refit) or (scoring.is_several and not refit))
     if racing not in (True, False):
         raise ValueError(
-            f'racing must be "auto", True, False or a dialin.pruners.Racing, not {racing!r}.'
+            f'racing must be "auto", True, False or a Racing pruner, not {racing!r}.'
         )
     return Racing() if racing else None
 

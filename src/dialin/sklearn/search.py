@@ -90,7 +90,7 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
         fit_params, score_params, split_params = self._routed(params, scoring)
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         folds = fixed_folds(splitter.split(X, y, **split_params))
-        plan = Plan.of(self, scoring, n_rows=min(len(fold.train) for fold in folds))
+        plan = Plan.of(self, scoring, folds)
         data, space, races = Data(X, y, fit_params, score_params), Space(plan.space), plan.pruner
         estimator = clone(self.estimator)
         objective = CrossValidation(
