@@ -1,5 +1,7 @@
 """The `dialin` command. Start-up is most of its time, so each command loads only its own module."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -15,6 +17,8 @@ _EXPECTED = (OSError, ValueError, RuntimeError)  # every error of Dialin's own i
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
+    if argv is None:
+        atexit.register(gc.freeze)  # the collections at exit take a tenth of a `tell`
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Whatever the locale, since an export that is redirected to a file must import back.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)

@@ -20,22 +20,19 @@ from dialin.cli.sheets.cells import Spellings, read_number
 from dialin.cli.sheets.entries import NO_CAUSE, Entry, changes
 from dialin.cli.studies import (
     command_line,
-    existing,
-    goals_for,
     journal_of,
+    open_journal,
     open_study,
-    set_up,
-    stored_spec,
     trial_of,
 )
 from dialin.errors import did_you_mean
 from dialin.events import Event
 from dialin.history import History
-from dialin.study import load
 from dialin.trial import State, Trial
 
 
 def new(options: Namespace) -> None:
+    from dialin.cli.settings import existing, goals_for, set_up, stored_spec
     from dialin.cli.space_file import read_space
 
     earlier = existing(options)
@@ -55,7 +52,7 @@ def new(options: Namespace) -> None:
 def ask(options: Namespace) -> None:
     study = open_study(options)
     if (sampler := study.notes.get("sampler", "auto")) != "auto":
-        study = load(options.file, options.name, sampler=sampler)
+        study = open_study(options, sampler=sampler)
     trials, history = study.ask_batch(options.n), journal_of(study).history
     if options.json:
         return print_json([{"number": trial.number, "params": trial.params} for trial in trials])
@@ -71,10 +68,9 @@ def ask(options: Namespace) -> None:
 
 
 def tell(options: Namespace) -> None:
-    study = open_study(options)
     if options.set:
-        study._required_space()
-    journal, number = journal_of(study), options.number
+        open_study(options)._required_space()
+    journal, number = open_journal(options), options.number
     before = trial_of(journal.history, number)
     entry, was = _entry(options, journal.history), _state(journal.history, before)
 

@@ -13,7 +13,7 @@ from dialin.cli.output import NEVER_BEST, print_json, print_lines, trial_json
 from dialin.cli.sheets.exporting import export_csv
 from dialin.cli.sheets.importing import Imported, import_csv
 from dialin.cli.sheets.table import SheetError
-from dialin.cli.studies import check_not_the_study, journal_of, open_study
+from dialin.cli.studies import check_not_the_study, journal_of, open_journal, open_study
 
 _MARKS = {"point": ".", "comma": ","}
 
@@ -73,7 +73,7 @@ def _listed(noun: str, numbers: Sequence[int]) -> str:
 
 
 def export(options: Namespace) -> None:
-    history = journal_of(open_study(options)).history
+    history = open_journal(options).history
     with _destination(options) as file, redirect_stdout(file):
         if options.json:
             print_json([trial_json(history, trial) for trial in history.trials])

@@ -18,7 +18,14 @@ from dialin.cli.output import (
     results_of,
     trial_json,
 )
-from dialin.cli.studies import check_not_the_study, command_line, journal_of, open_study, trial_of
+from dialin.cli.studies import (
+    check_not_the_study,
+    command_line,
+    journal_of,
+    open_journal,
+    open_study,
+    trial_of,
+)
 from dialin.events import Added, Amended, Event, Finished, Started
 from dialin.history import History
 from dialin.journal import Journal
@@ -100,11 +107,10 @@ def _log_of(number: int, events: Sequence[Event], history: History) -> Iterator[
 
 
 def best(options: Namespace) -> None:
-    study = open_study(options)
-    history = journal_of(study).history
+    history = open_journal(options).history
     if len(history.goals) > 1:
         return _best_of_several(history, options)
-    trial = study.best_trial
+    trial = history.best or open_study(options).best_trial  # which says why there is none
     if options.json:
         return print_json({"number": trial.number, "value": trial.value, "params": trial.params})
     print_lines(f"Trial {trial.number}: {outcome_of(history, trial)}")
@@ -153,6 +159,5 @@ def report(options: Namespace) -> None:
 def dashboard(options: Namespace) -> None:
     from dialin.dashboard import serve
 
-    open_study(options)  # a wrong file is better told here than in the browser
     port = {} if options.port is None else {"port": options.port}
     serve(options.file, options.name, **port)

@@ -14,8 +14,9 @@ from dialin.cli.arguments import UsageError
 from dialin.cli.output import outcome_of, pairs, print_lines, print_space, visible
 from dialin.cli.programs.objective import Program, Programs
 from dialin.cli.programs.template import Slot, Template
+from dialin.cli.settings import existing, goals_for, has_results, set_up, stored_spec
 from dialin.cli.space_file import read_space
-from dialin.cli.studies import existing, goals_for, has_results, journal_of, set_up, stored_spec
+from dialin.cli.studies import journal_of
 from dialin.events import Noted
 from dialin.history import History
 from dialin.journal import Journal

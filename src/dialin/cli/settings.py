@@ -1,0 +1,99 @@
+"""Creating a study from a command's options, or resuming one with them."""
+
+import re
+import shlex
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from dialin.cli.arguments import UsageError
+from dialin.events import Created
+from dialin.goals import Goals, Limits, read_goals
+from dialin.history import History, Setup
+from dialin.journal import Journal
+from dialin.space.records import _spec, record_space
+from dialin.space.space import Space
+from dialin.storage.sqlite import SqliteStorage
+from dialin.study import Study, load
+from dialin.trial import State
+
+_LIMIT = re.compile(r"(.+?)\s*(<=|>=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
+
+
+def existing(options: Namespace) -> Journal | None:
+    """The study that a command would resume, if there is one. No file is made."""
+    if not Path(options.file).expanduser().is_file():
+        return None
+    journal = Journal(SqliteStorage(options.file, options.name, create=True), Setup(None))
+    return journal if journal.read().n_events else None
+
+
+def has_results(history: History) -> bool:
+    return any(trial.state in (State.COMPLETE, State.PRUNED) for trial in history.trials)
+
+
+def goals_for(options: Namespace, earlier: Journal | None) -> Goals:
+    """The goals given, or else the study's own. They are settled by its first result."""
+    if not options.goals:
+        if earlier is None:
+            raise UsageError("Name the result with --minimize METRIC or --maximize METRIC.")
+        return earlier.history.goals
+    goals = read_goals(dict(options.goals))
+    if len(goals) < len(options.goals):
+        raise UsageError("--minimize and --maximize name the same metric twice.")
+    if earlier is None:
+        return goals
+    began = earlier.history.goals
+    if goals != began and has_results(earlier.history):
+        flags = shlex.join(word for metric, way in began.items() for word in (f"--{way}", metric))
+        raise ValueError(
+            f"Cannot resume {earlier.storage} with another direction or metric. Go on with {flags},"
+            " as it began, or start a new study with another --name or file."
+        )
+    return began if goals == began else goals  # in their stored order
+
+
+def set_up(options: Namespace, spec: Any, goals: Goals, earlier: Journal | None) -> Study:
+    """Create or resume a study. What the options leave out stays as it was."""
+    known = earlier.history if earlier else History(Setup(None))
+    limits = _read_limits(options.limit) if options.limit else known.limits
+    sampler = options.sampler or known.notes.get("sampler", "auto")
+    if sampler.lower() == "gradient":
+        raise UsageError("The gradient sampler needs slopes, which only Python objectives give.")
+    if shared := [name for name in Space(spec).names if name in goals or name in limits]:
+        raise ValueError(f"{shared[0]!r} is both a parameter and a result. Rename one of them.")
+    if earlier and goals != known.goals:  # a misspelt metric must not poison the file
+        earlier.write(
+            lambda history: [] if has_results(history) else [Created(goals, history.seed)]
+        )
+    study = Study(
+        spec,
+        goals,
+        sampler=sampler,
+        seed=options.seed,
+        storage=options.file,
+        name=options.name,
+        limits=limits,
+        allow_repeats=options.allow_repeats or known.allow_repeats,
+    )
+    study.annotate(sampler=sampler)
+    return study
+
+
+def stored_spec(options: Namespace) -> list[dict[str, Any]]:
+    """The study's own space, as `Study` takes one."""
+    space = load(options.file, options.name)._required_space()
+    return [{name: _spec(r) for name, r in group.items()} for group in record_space(space)]
+
+
+def _read_limits(rules: list[str]) -> Limits:
+    limits: Limits = {}
+    for rule in rules:
+        if not (match := _LIMIT.fullmatch(rule.strip())) or re.search("[<>]", match[1]):
+            raise UsageError(
+                f"--limit {rule!r} should be like 'memory<=500' or 'recall>=0.9', in quotes."
+            )
+        metric, bound = match[1], float(match[3])
+        low, high = limits.get(metric, (None, None))
+        limits[metric] = (low, bound) if match[2] == "<=" else (bound, high)
+    return limits
