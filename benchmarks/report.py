@@ -19,6 +19,7 @@ import numpy as np
 import psutil
 
 import dialin
+from dialin.storage.sqlite import SqliteStorage
 
 OFFLINE_FLAGS = [
     "--disable-gpu",
@@ -33,6 +34,7 @@ OFFLINE_FLAGS = [
 KNOWN = {
     "linear": (lambda a, b, c, d: 3 * a + 2 * b + c, [9, 4, 1, 0]),
     "bowl": (lambda a, b, c, d: 3 * a**2 + 2 * b**2 + c**2, [9, 4, 1, 0]),
+    "noisy bowl": (lambda a, b, c, d: 3 * a**2 + 2 * b**2 + c**2, [9, 4, 1, 0]),
     "product": (lambda a, b, c, d: 3 * a * b + c, [3, 3, 1, 0]),
     "Ishigami": (
         lambda a, b, c, d: (
@@ -48,7 +50,8 @@ def known_study(name, n_trials, seed, sampler="random"):
     function, effects = KNOWN[name]
     space = dict.fromkeys("abcd", dialin.Float(-1, 1))
     study = dialin.Study(space, sampler=sampler, seed=seed)
-    study.optimize(lambda params: function(**params), n_trials, progress=False)
+    rng, noise = np.random.default_rng(seed), 0.5 * name.startswith("noisy")
+    study.optimize(lambda p: function(**p) + rng.normal(0, noise), n_trials, progress=False)
     return study, dict(zip(space, np.divide(effects, sum(effects)), strict=True))
 
 
@@ -70,13 +73,15 @@ def _children_cpu():
 def _stored_study(path, n_trials, n_parameters):
     space = {f"x{i}": dialin.Float(0, 1) for i in range(n_parameters - 2)}
     space |= {"rate": dialin.Float(1e-5, 1, log=True), "kind": ["a", "b", "c"]}
-    study = dialin.Study(space, sampler="random", seed=0, storage=path)
+    study = dialin.Study(space, sampler="random", seed=0)
 
     def objective(params):
         bowl = sum((params[f"x{i}"] - 0.3) ** 2 / (i + 1) for i in range(n_parameters - 2))
         return bowl + (math.log10(params["rate"]) + 3) ** 2 / 20 + (params["kind"] == "b") / 5
 
     study.optimize(objective, n_trials, progress=False)
+    # One transaction, because a stored search would wait for the disk after every trial.
+    SqliteStorage(path, None, create=True).append(study._journal.storage.read(0), 0)
 
 
 def _written(study, page):

@@ -76,12 +76,19 @@ def test_markup_stays_text(opened):
     assert page.locator("main script, main img, main svg a, #answer a").count() == 0
 
 
-def test_the_live_page_keeps_the_readers_place(visit, dashboard, tmp_path, monkeypatch):
+def test_the_live_page_keeps_the_readers_place(dashboard, visit, tmp_path, monkeypatch):
     monkeypatch.setattr(app, "_REST_PER_WORK", 0)
     study = run(n_trials=12, storage=tmp_path / "run.db")
     page = visit(dashboard(tmp_path / "run.db"))
     page.click("#space summary")
-    page.wait_for_selector(".plot .point")
+    plot = page.locator(".plot").first
+    plot.scroll_into_view_if_needed()
+    area = plot.locator(".nsewdrag").first
+    area.drag_to(
+        area, source_position={"x": 100, "y": 50}, target_position={"x": 400, "y": 150}, force=True
+    )
+    zoom = plot.evaluate("plot => plot.layout.xaxis.range")
+    assert zoom[1] < 8
     sort_by(page, "trial")
     sort_by(page, "trial")
     top = page.locator("#trials").bounding_box()["y"]
@@ -93,6 +100,7 @@ def test_the_live_page_keeps_the_readers_place(visit, dashboard, tmp_path, monke
     assert page.locator("#trials").bounding_box()["y"] == pytest.approx(top, abs=2)
     assert page.locator("#space").evaluate("node => node.open")
     assert MARKUP[2] in page.inner_text("#failures")
-    page.mouse.wheel(0, -100_000)
+    plot.scroll_into_view_if_needed()
     page.wait_for_selector(".plot .legendtext:has-text('failed')")
+    assert plot.evaluate("plot => plot.layout.xaxis.range") == zoom
     assert page.inner_text("#live") == "live"

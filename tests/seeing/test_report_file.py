@@ -52,6 +52,14 @@ def test_it_names_the_bounds_to_widen_but_not_those_without_effect():
     assert "next to no effect: idle." in text
 
 
+def test_with_noisy_results_it_gives_the_recommendation():
+    rng = np.random.default_rng(0)
+    study = run(lambda p: p["x"] ** 2 + rng.normal(0, 0.2), {"x": Float(-1, 1)}, 60)
+    advice = study.recommend()
+    assert f"trial {advice.trial.number}: expect {advice.estimate:.4g}," in answer_of(study)
+    assert "expect" not in answer_of(run(lambda p: p["x"] ** 2, {"x": Float(-1, 1)}, 60))
+
+
 def test_it_says_what_the_failures_share():
     text = answer_of(run(lambda p: loss(p) / (p["depth"] < 7), n_trials=50))
     assert "ZeroDivisionError" in text

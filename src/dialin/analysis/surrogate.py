@@ -4,6 +4,7 @@ A sampler's model looks closely at the best region. This one has to describe eve
 result's own units, and to say how little a few trials pin down.
 """
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -90,12 +91,17 @@ class Surrogate:
 
     def _fit(self, rng: np.random.Generator) -> list[Floats]:
         """Fits from shifted priors, which disagree wherever the data leave a length scale open."""
-        prior = gp.Prior.over(self._features, length=(2, 1.5), variance=(3, 1), noise=(0.003, 2))
-        n_fits = int(np.clip(1200 // len(self._y), 4, 32))
+        features, thetas = self._features, []
+        prior = gp.Prior.over(features, length=(2, 1.5), variance=(3, 1), noise=(0.01, 2.5))
         # With many parameters, shifts at full size would make a few matter by chance alone.
-        spread = prior.spread * min(1, (8 / self._features.n_groups) ** 0.5)
-        shifted = [replace(prior, mean=rng.normal(prior.mean, spread)) for _ in range(n_fits)]
-        return [gp.fit(self._features, self._points, self._y, p, prior.mean, 40) for p in shifted]
+        spread = prior.spread * min(1, (8 / features.n_groups) ** 0.5)
+        for _ in range(int(np.clip(1200 // len(self._y), 4, 32))):
+            shift = spread * rng.normal(size=len(spread)).clip(-2, 2)
+            shifted = replace(prior, mean=prior.mean + shift)
+            # A step to an extreme length scale can break the factorisation. The other fits serve.
+            with contextlib.suppress(np.linalg.LinAlgError):
+                thetas.append(gp.fit(features, self._points, self._y, shifted, prior.mean, 40))
+        return thetas or [prior.mean]
 
     def _conditioned(self, y: Floats, theta: Floats) -> gp.GaussianProcess:
         return gp.GaussianProcess(self._features, self._points, y, theta, fit_mean=True)

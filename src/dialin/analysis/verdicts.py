@@ -27,7 +27,7 @@ class Trend:
     evidence: str
 
 
-def trend(scene: Scene) -> Trend:
+def trend(scene: Scene, noise: float) -> Trend:
     """Compare what the last third of the trials gained with what the whole search did."""
     history = scene.history
     ended = np.array(list(dict.fromkeys(history.ended)), dtype=int)
@@ -43,6 +43,8 @@ def trend(scene: Scene) -> Trend:
     before, best = float(losses[:n_early].min()), float(losses.min())
     if before == best:
         return Trend(True, f"{late} found nothing better.")
+    if before - best < noise:
+        return Trend(True, f"{late} improved the best by {before - best:.2g}, within the noise.")
     first = losses[:n_early, 0][on_scale(losses[:n_early, 0])][:10]
     typical = max(before, float(np.median(first))) if len(first) else before
     gain, sign = (before - best) / (typical - best), history.signs[0]

@@ -89,7 +89,7 @@ def contour(scene: Scene, goal: int, across: str, up: str) -> Spec:
     surface["colorbar"] |= {"thickness": 10, "outlinewidth": 0, "exponentformat": "e"}
     if min(z.shape) > 1 and all(axis.choices is None for axis in axes):
         surface |= {"type": "contour", "ncontours": 14, "line": {"width": 0}}
-    numbers = style.sample(scene, goal, _MAX_MARKERS)
+    numbers = style.sample(scene, goal, _MAX_MARKERS // 4)  # more would hide the surface
     first, second = (style.scattered(scene, axis, numbers) for axis in axes)
     dots = markers(scene, numbers, first, second, [across, up])
     for trace in dots:

@@ -43,7 +43,8 @@ def listed(numbers: Floats) -> list[float | None]:
 
 
 def figure(traces: list[Spec], x: Spec, y: Spec, height: int = 340, **layout: Any) -> Spec:
-    frame = {"gridcolor": RULE, "zeroline": False, "automargin": True, "exponentformat": "e"}
+    frame = {"gridcolor": RULE, "zeroline": False, "automargin": True}
+    frame |= {"exponentformat": "e", "minexponent": 5}
     common = {
         "height": height,
         "margin": {"l": 10, "r": 14, "t": 30, "b": 10},

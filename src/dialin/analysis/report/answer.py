@@ -4,6 +4,8 @@ from typing import Any
 
 from dialin.analysis.axes import as_text
 from dialin.analysis.failures import failure_groups
+from dialin.analysis.noise import luck_of_best
+from dialin.analysis.recommendation import recommend
 from dialin.analysis.scene import Scene, Status
 from dialin.analysis.summary import tally
 from dialin.analysis.text import counted, shown, shown_time
@@ -13,7 +15,7 @@ from dialin.goals import shown_limits
 
 def answer(scene: Scene) -> dict[str, Any]:
     history = scene.history
-    failures = failure_groups(history)
+    failures, luck = failure_groups(history), luck_of_best(history)
     seconds = sum(trial.duration or 0 for trial in history.trials if not trial.added)
     # Of a front, show each goal's own best: the ends between which the rest trade off.
     front = history.front
@@ -31,10 +33,11 @@ def answer(scene: Scene) -> dict[str, Any]:
         "leaders": leaders,
         "n_front": len(front),
         "names": [name for name in history.space.names if name in tried],
-        "recommendation": None,
+        "luck": luck,
+        "advice": recommend(history) if luck else None,
         "n_over_limit": len(scene.having(Status.OVER_LIMIT)),
         "n_outside": len(scene.having(Status.OUTSIDE)),
-        "trend": trend(scene),
+        "trend": trend(scene, luck.scatter if luck else 0),
         "bounds": pressed_bounds(scene),
         "failures": failures,
         "n_other_failures": history.n_failed - sum(len(group.numbers) for group in failures),
