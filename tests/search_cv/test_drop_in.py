@@ -27,7 +27,7 @@ from sklearn.model_selection import (
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KernelDensity
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
@@ -50,6 +50,10 @@ def two_metrics(model, X, y):
 
 def unscorable(model, X, y):
     return 1 / (model.max_depth - 1)
+
+
+def iter_rows(X):
+    yield from X
 
 
 def case(estimator, grid, data=(X, y), fit=None, **options):
@@ -82,6 +86,9 @@ CASES = {
         fit={"sample_weight": WEIGHTS},
         scoring=make_scorer(lambda a, b: (a == b).sum()),
     ),
+    "weights for some metrics": case(
+        TREE, DEPTHS, fit={"sample_weight": WEIGHTS}, scoring=["r2", "neg_max_error"], refit="r2"
+    ),
     "masks": case(TREE, DEPTHS, cv=[(GROUPS > 1, GROUPS <= 1), (GROUPS < 4, GROUPS >= 4)]),
     "sparse": case(TREE, DEPTHS, (scipy.sparse.coo_matrix(X), y)),
     "frame": case(TREE, DEPTHS, (pd.DataFrame(X, -np.arange(90), list("abcdef")), pd.Series(y))),
@@ -101,6 +108,20 @@ CASES = {
     ),
     "searched model": case(
         STEPS, [{"model": [TREE], "model__max_depth": [1, 2]}, {"model__C": [1]}], scoring="roc_auc"
+    ),
+    "steps that look alike": case(
+        make_pipeline(FunctionTransformer(), SVC()),
+        {"functiontransformer__func": [lambda X: X[:, :1], lambda X: X[:, 1:]]},
+    ),
+    "steps that cannot be copied": case(
+        make_pipeline(FunctionTransformer(iter_rows), FunctionTransformer(list), TREE),
+        {"decisiontreeclassifier__max_depth": [1, 2]},
+    ),
+    "a step that fails on test rows": case(
+        make_pipeline(OneHotEncoder(), TREE),
+        {"decisiontreeclassifier__max_depth": [1, 2]},
+        (np.arange(90).clip(max=1)[:, None], y),
+        error_score=0,
     ),
     "steps that overwrite": case(
         make_pipeline(PCA(), MinMaxScaler(copy=False), Ridge(copy_X=False)),

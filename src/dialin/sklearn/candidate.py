@@ -7,14 +7,15 @@ import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sklearn
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from dialin.context import current_trial
+from dialin.context import current_trial, running
+from dialin.errors import SpaceError, did_you_mean
 from dialin.sklearn.folds import Data, Fold
 from dialin.sklearn.record import Record
 from dialin.sklearn.scoring import Scores, Scoring, check_refit
@@ -22,10 +23,26 @@ from dialin.sklearn.spaces import settings
 from dialin.sklearn.steps import StepCache
 from dialin.trial import Params
 
+_EVERYWHERE = ("builtins", "numpy", "scipy", "sklearn")  # a worker may lack any other package
+
 
 def configured(estimator: Any, params: Params) -> Any:
     """A fresh estimator. The params are cloned too, as they may be estimators themselves."""
-    return clone(estimator).set_params(**clone(settings(params), safe=False))
+    model, given = clone(estimator), clone(settings(params), safe=False)
+    try:
+        return model.set_params(**given)
+    except ValueError as error:
+        known = model.get_params()
+        for name in (name for name in given if name not in known):
+            nested = [other for other in known if other.endswith(f"__{name}")]
+            raise SpaceError(f"{error} {did_you_mean([*nested, name][0], known)}") from None
+        raise
+
+
+def _warning_filters() -> list[Any]:
+    homes = [getattr(category, "__module__", "") for _, _, category, *_ in warnings.filters]
+    pairs = zip(warnings.filters, homes, strict=False)
+    return [each for each, home in pairs if home.startswith(_EVERYWHERE)]
 
 
 @dataclass
@@ -41,16 +58,19 @@ class CrossValidation:
     scores_training: bool
     races: bool
     _config: dict[str, Any] = field(default_factory=sklearn.get_config)
-    _filters: list[Any] = field(default_factory=lambda: list(warnings.filters))
+    _filters: list[Any] = field(default_factory=_warning_filters)
     _pid: int = field(default_factory=os.getpid)
 
     def __call__(self, params: Params) -> Scores:
         trial, record, goal = current_trial(), Record(), self.scoring.goal
         assert trial is not None
+        # What a model reports as it trains must not pass for the score of a fold.
+        muted = replace(trial, report=lambda *args, **kwargs: None)
         try:
             for fold in range(len(self.folds)):
                 record.is_fatal = True
-                error = self.run_fold(params, fold, record)
+                with running(muted):
+                    error = self.run_fold(params, fold, record)
                 record.is_fatal = False
                 means = record.means()
                 is_named = goal in means or not record.names
@@ -101,7 +121,9 @@ class CrossValidation:
                 check_refit(self.refit, record.names)
             if self.scores_training:
                 score_params = data.cut(data.score_params, train)
-                record.train_scores.append(self.scoring.measure(model, training, score_params)[0])
+                score, errors = self.scoring.measure(model, training, score_params)
+                record.train_scores.append(score)
+                record.score_errors += errors
             return None
 
     @contextmanager

@@ -24,7 +24,7 @@ class Gain:
     def between(cls, own: Floats, best: Floats, folds: Sequence[Fold]) -> Self:
         n, noise = len(folds), math.inf
         if n > 1 and np.isfinite([own, best]).all():
-            # Training sets overlap, so folds vary less than new data would (Nadeau and Bengio, 2003).
+            # Training sets overlap, so folds vary less than new data (Nadeau and Bengio, 2003).
             overlap = sum(len(fold.test) for fold in folds) / sum(len(fold.train) for fold in folds)
             error = np.std(best - own, ddof=1) * math.sqrt(1 / n + overlap)
             noise = float(stats.t.ppf(0.975, n - 1) * error)

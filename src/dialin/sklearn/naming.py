@@ -1,9 +1,9 @@
 """A name for a stored search that changes with anything that its scores depend on."""
 
+import copyreg
 import hashlib
 from collections.abc import Iterator, Mapping
-from functools import partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import joblib
@@ -22,27 +22,30 @@ def _parts(value: Any, path: tuple[int, ...]) -> Iterator[str]:
     """A pickle will not do: it refuses lambdas, knows a function by its name, and holds caches."""
     if value is None or isinstance(value, str | bytes | int | float | np.generic):
         yield repr(value)
-    elif isinstance(value, type | ModuleType):
-        yield getattr(value, "__qualname__", value.__name__)
+    elif isinstance(value, type):
+        yield f"{value.__module__}.{value.__qualname__}"
+    elif isinstance(value, ModuleType):
+        yield value.__name__
     elif id(value) in path:
         yield "itself"
     elif isinstance(value, set | frozenset):
         yield from sorted(" ".join(_parts(item, path)) for item in value)
-    elif (contents := _contents(value)) is None:
+    elif isinstance(value, np.ndarray) and value.dtype != object:
         yield joblib.hash(value, coerce_mmap=True)
     else:
+        contents = _contents(value)
         yield f"{type(value).__qualname__} of {len(contents)}"
         for item in contents:
             yield from _parts(item, (*path, id(value)))
 
 
-def _contents(value: Any) -> list[Any] | None:
+def _contents(value: Any) -> list[Any]:
     if isinstance(value, list | tuple):
         return list(value)
     if isinstance(value, Mapping):
         return sorted(value.items(), key=lambda pair: repr(pair[0]))
     if isinstance(value, np.ndarray):
-        return [value.shape, *value.ravel()] if value.dtype == object else None
+        return [value.shape, *value.ravel()]
     if scipy.sparse.issparse(value):
         matrix = value.tocsr(copy=True)
         matrix.sum_duplicates()
@@ -57,11 +60,24 @@ def _contents(value: Any) -> list[Any] | None:
         return _function_contents(value)
     if isinstance(value, CodeType):
         return [value.co_code, value.co_consts, value.co_names]
-    if isinstance(value, MethodType):
-        return [value.__func__, value.__self__]
-    if isinstance(value, partial):
-        return [value.func, value.args, value.keywords]
-    return [vars(value)] if getattr(value, "__dict__", None) else None
+    return _state(value)
+
+
+def _state(value: Any) -> list[Any]:
+    """What a pickle of it would hold."""
+    reduce = copyreg.dispatch_table.get(type(value), lambda item: item.__reduce_ex__(4))
+    try:
+        reduced = reduce(value)
+    except TypeError as error:
+        raise TypeError(
+            f"A stored search is named after its estimator, scoring and data, but {error}."
+            " Create such objects inside fit or the scorer, or drop storage=."
+        ) from None
+    if isinstance(reduced, str):
+        return [reduced]
+    parts = [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    # A method is pickled by its name alone.
+    return [*parts, getattr(value, "__func__", None)]
 
 
 def _function_contents(function: FunctionType) -> list[Any]:

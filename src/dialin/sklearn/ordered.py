@@ -7,6 +7,7 @@ from dialin.executors.job import Job, Objective, Outcome
 
 
 def lookahead(n_workers: int) -> int:
+    """The trials that may be under way or wait for their turn."""
     return 2 * n_workers - 1
 
 
@@ -26,13 +27,14 @@ class InOrder(Executor):
 
     def start(self, objective: Objective, trial_timeout: float | None) -> None:
         self._executor.start(objective, trial_timeout)
-        self._window = lookahead(self._n_workers or self._executor.free() or 1)
         self._order: deque[int] = deque()
         self._queued: deque[Job] = deque()
         self._ended: dict[int, Outcome] = {}
 
     def free(self) -> int:
-        return self._window - len(self._order)
+        n_running = len(self._order) - len(self._queued) - len(self._ended)
+        n_workers = self._n_workers or self._executor.free() + n_running
+        return max(0, lookahead(n_workers) - len(self._order))
 
     def submit(self, job: Job) -> None:
         self._order.append(job.number)

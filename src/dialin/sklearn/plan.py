@@ -13,7 +13,7 @@ from dialin.sklearn.builtin import builtin_space
 from dialin.sklearn.folds import Fold
 from dialin.sklearn.scoring import Scoring
 from dialin.sklearn.scouting import Scouting
-from dialin.sklearn.spaces import Alternatives, alternatives, check_names, grid_size
+from dialin.sklearn.spaces import Alternatives, alternatives, grid_size
 from dialin.trial import Params
 
 if TYPE_CHECKING:
@@ -42,10 +42,9 @@ class Plan:
             space, own = builtin_space(search.estimator, min(len(fold.train) for fold in folds))
         else:
             space = alternatives(given)
-            check_names(search.estimator, space)
         sampler, n_points, n_trials = get_sampler(search.sampler), grid_size(space), search.n_iter
         is_grid = isinstance(sampler, Grid)
-        if n_trials is None and not is_grid:
+        if n_trials is None and not (is_grid and own is None):
             is_promised = search.param_grid is not None and n_points
             n_trials = n_points if is_promised else DEFAULT_CANDIDATES
         pruner = _pruner(search, scoring, is_grid)
@@ -79,9 +78,7 @@ def _pruner(search: "SearchCV", scoring: Scoring, is_grid: bool) -> Racing | Non
         # A race needs to know what wins. A callable or a reader may choose by any column.
         racing = not (is_grid or callable(refit) or (scoring.is_several and not refit))
     if racing not in (True, False):
-        raise ValueError(
-            f'racing must be "auto", True, False or a Racing pruner, not {racing!r}.'
-        )
+        raise ValueError(f'racing must be "auto", True, False or a Racing pruner, not {racing!r}.')
     return Racing() if racing else None
 
 

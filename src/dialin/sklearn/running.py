@@ -51,7 +51,7 @@ def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossVali
     }
     began = time.monotonic()
     while True:
-        n_trials, has_given_up = len(study.trials), False
+        has_given_up = False
         try:
             study.optimize(
                 objective,
@@ -69,9 +69,8 @@ def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossVali
             if is_fatal(trial, objective):
                 raise_again(trial, objective)
         left = search.timeout and search.timeout - (time.monotonic() - began)
-        # The engine gives up after ten failures, but in a grid most points may be invalid by design.
-        is_stuck = len(study.trials) == n_trials and options["retry_failed"] is False
-        if not has_given_up or is_stuck or (left is not None and left <= 0):
+        # The engine gives up after ten failures, but most of a grid may be invalid by design.
+        if not has_given_up or (left is not None and left <= 0):
             return study
         options = {"timeout": left, "retry_failed": False}
 

@@ -4,6 +4,7 @@ import inspect
 import traceback
 import warnings
 from collections.abc import Collection, Mapping
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -32,34 +33,27 @@ class Scoring:
             self.goal = refit if isinstance(refit, str) else self.names[0]
         elif callable(scoring) and isinstance(refit, str):
             self.goal = refit
-        self._each = list(self.public.values()) if self.is_several else [self._scorer]
-        # Unlike a user's function, these ask nothing of a model but its predictions.
-        self.is_standard = all(
-            type(scorer).__module__ == type(get_scorer("r2")).__module__ for scorer in self._each
-        )
-        self._estimator = estimator
+        each = self.public.values() if self.is_several else [self.public]
+        self.is_standard = all(map(_is_standard, each))
 
     @property
     def is_several(self) -> bool:
         return isinstance(self.public, dict)
 
-    def takes_weights(self) -> bool:
-        """Whether any scorer does. It warns of the others."""
-        deaf = [scorer for scorer in self._each if not self._takes_weights(scorer)]
-        for scorer in deaf:
-            warnings.warn(
-                f"The scoring {scorer} does not support sample_weight, so candidates are fitted"
-                " with weights but scored without them.",
-                stacklevel=4,
-            )
-        return len(deaf) < len(self._each)
+    def offer_weights(self) -> None:
+        """Without metadata routing, `sample_weight` goes to those scorers that take it."""
+        self._scorer = self._weighted_each if self.is_several else partial(_weighted, self.public)
 
-    def _takes_weights(self, scorer: Any) -> bool:
-        if isinstance(scorer, type(get_scorer("r2"))):
-            return "sample_weight" in scorer.get_metadata_routing().score.requests
-        is_own = type(scorer).__module__.startswith("sklearn.metrics")
-        function = self._estimator.score if is_own else scorer
-        return "sample_weight" in inspect.signature(function).parameters
+    def _weighted_each(self, *arguments: Any, sample_weight: Any) -> dict[str, Any]:
+        scores = {}
+        for name, scorer in self.public.items():
+            try:
+                scores[name] = _weighted(scorer, *arguments, sample_weight=sample_weight)
+            except Exception:
+                if self.raises:
+                    raise
+                scores[name] = traceback.format_exc()
+        return scores
 
     def measure(
         self, model: Any, arguments: tuple[Any, ...], params: Mapping[str, Any]
@@ -77,6 +71,26 @@ class Scoring:
         errors = {k: v for k, v in returned.items() if self.is_several and isinstance(v, str)}
         scores = {k: self.error_score if k in errors else _number(v) for k, v in returned.items()}
         return scores, list(errors.values())
+
+
+def _is_standard(scorer: Any) -> bool:
+    """Unlike a user's function, these ask nothing of a model but its predictions or its score."""
+    return type(scorer).__module__ == type(get_scorer("r2")).__module__
+
+
+def _weighted(scorer: Any, *arguments: Any, sample_weight: Any) -> Any:
+    if _is_standard(scorer) or "sample_weight" in inspect.signature(scorer).parameters:
+        try:
+            return scorer(*arguments, sample_weight=sample_weight)
+        except TypeError as error:  # a standard scorer does not show its metric's signature
+            if "unexpected keyword argument 'sample_weight'" not in str(error):
+                raise
+    warnings.warn(
+        f"The scoring {scorer} does not support sample_weight, so candidates are fitted with"
+        " weights but scored without them.",
+        stacklevel=3,
+    )
+    return scorer(*arguments)
 
 
 def check_refit(refit: Any, names: Collection[str]) -> None:

@@ -91,8 +91,8 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         folds = fixed_folds(splitter.split(X, y, **split_params))
         plan = Plan.of(self, scoring, folds)
-        data, space, races = Data(X, y, fit_params, score_params), Space(plan.space), plan.pruner
-        estimator = clone(self.estimator)
+        data, space = Data(X, y, fit_params, score_params), Space(plan.space)
+        estimator, races = clone(self.estimator), plan.pruner is not None
         objective = CrossValidation(
             estimator,
             data,
@@ -101,11 +101,11 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
             StepCache(estimator, space),
             self.refit,
             scores_training=bool(self.return_train_score),
-            races=races is not None,
+            races=races,
         )
         if self.verbose:
             limit = f"each of {plan.n_candidates} candidates" if plan.n_candidates else "each point"
-            print(f"Fitting {'up to ' * bool(races)}{len(folds)} folds for {limit}")
+            print(f"Fitting {'up to ' * races}{len(folds)} folds for {limit}")
         study = run_study(self, plan, space, objective)
         trials, points = rows_of(study.trials, plan.space, space)
         tell_failures(trials, scoring.error_score)
@@ -129,8 +129,10 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
             routed = process_routing(self, "fit", **params)
             return dict(routed.estimator.fit), dict(routed.scorer.score), routed.splitter.split
         groups, weights = params.pop("groups", None), params.get("sample_weight")
-        is_weighted = weights is not None and scoring.takes_weights()
-        return params, {"sample_weight": weights} if is_weighted else {}, {"groups": groups}
+        if weights is None:
+            return params, {}, {"groups": groups}
+        scoring.offer_weights()
+        return params, {"sample_weight": weights}, {"groups": groups}
 
     def _choose_best(self, goal: str) -> None:
         results = self.cv_results_

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
-from dialin.errors import SpaceError, did_you_mean
+from dialin.errors import SpaceError
 from dialin.space.labels import point_key
 from dialin.space.space import Space
 from dialin.trial import Params, State, Trial
@@ -35,24 +35,6 @@ def alternatives(given: Any) -> Alternatives:
 
 def settings(params: Params) -> Params:
     return {name: value for name, value in params.items() if name != _NOTHING}
-
-
-def check_names(estimator: Any, dicts: Alternatives) -> None:
-    """Catch a misspelt name before any fit, unless a step that is searched may bring it."""
-    known = estimator.get_params()
-    for specs in dicts:
-        for name in settings(specs):
-            owner, _, last = name.rpartition("__")
-            is_replaced = any(name.startswith(f"{other}__") for other in specs)
-            model = known.get(owner) if owner else estimator
-            # XGBoost and LightGBM take more names than they list.
-            is_strict = model is None or type(model).__module__.startswith("sklearn.")
-            if name not in known and is_strict and not is_replaced:
-                nested = [other for other in known if other.endswith(f"__{last}")]
-                raise SpaceError(
-                    f"Invalid parameter {name!r} for estimator {type(estimator).__name__}."
-                    f" {did_you_mean(nested[0] if nested else name, known)}"
-                )
 
 
 def grid_size(dicts: Alternatives) -> int | None:

@@ -7,8 +7,10 @@ from collections.abc import Callable, Hashable
 from itertools import count
 from typing import Any
 
+import cloudpickle
 from sklearn.pipeline import Pipeline
 
+from dialin.space.labels import Description
 from dialin.space.space import Space
 from dialin.trial import Params
 
@@ -17,39 +19,38 @@ _MAX_VARIANTS = 16
 
 
 class StepCache:
-    """Holds the results of a pipeline's first `n_steps`, by fold and by their settings."""
+    """Holds the results of a pipeline's leading steps, by fold and by their settings."""
 
     def __init__(self, estimator: Any, space: Space) -> None:
         is_cached = isinstance(estimator, Pipeline) and estimator.memory is None
         # These two names change every step at once.
         is_cached = is_cached and {"steps", "memory"}.isdisjoint(space.names)
         self._names = [name for name, _ in estimator.steps[:-1]] if is_cached else []
-        self._vocabularies = space.vocabularies
         while self._names and _n_variants(space, self._names) > _MAX_VARIANTS:
             self._names.pop()
         self._kept: dict[Hashable, Any] = {}
-        self._n_bytes = 0
+        self._n_bytes = 0.0
 
     def keys(self, params: Params, fold: int) -> list[Hashable]:
         """For each step that is cached, what its result depends on."""
-        return [
-            (fold, n, *self._labels(params, self._names[:n]))
-            for n in range(1, len(self._names) + 1)
-        ]
-
-    def _labels(self, params: Params, steps: list[str]) -> list[str]:
-        names = sorted(name for name in params if _step_of(name) in steps)
-        return [repr((name, self._vocabularies[name].label_of(params[name]))) for name in names]
+        keys: list[Hashable] = []
+        for step in self._names:
+            given = {name: value for name, value in params.items() if _step_of(name) == step}
+            description = Description(given)
+            if not description.is_complete:  # two lambdas, say, have the same label
+                break
+            kinds = tuple(map(type, given.values()))
+            keys.append((keys[-1] if keys else fold, repr(description.label), kinds))
+        return keys
 
     def recall(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         """`compute` gives data, or a tuple of data and fitted steps."""
         if key not in self._kept:
             result = compute()
-            if self._n_bytes > MAX_BYTES or self._n_bytes + (size := _size(result)) > MAX_BYTES:
-                self._n_bytes = MAX_BYTES + 1
+            self._n_bytes += _size(result) if self._n_bytes <= MAX_BYTES else 0
+            if self._n_bytes > MAX_BYTES:
                 return result
             self._kept[key] = result
-            self._n_bytes += size
         return _private(self._kept[key])
 
     def fit(self, model: Any, keys: list[Hashable], fit: Callable[[], Any]) -> None:
@@ -75,7 +76,10 @@ class StepCache:
                 result = step.transform(result) if _acts(step) else result
             return result
 
-        return model[len(keys) :], self.recall(("test", keys[-1]), transform)
+        try:
+            return model[len(keys) :], self.recall(("test", keys[-1]), transform)
+        except Exception:  # the scorer will meet it again, and `error_score` says what then
+            return model, X
 
 
 class _Memory:
@@ -112,13 +116,14 @@ def _private(result: Any) -> Any:
     """Later steps may overwrite their input, so each gets a copy."""
     if type(result) is tuple:
         return tuple(map(_private, result))
-    return result if hasattr(result, "fit") else copy.deepcopy(result)
+    return result if hasattr(type(result), "fit") else copy.deepcopy(result)
 
 
-def _size(result: Any) -> int:
-    """Roughly. Arrays are counted where they lie, without a copy."""
-    import cloudpickle
-
+def _size(result: Any) -> float:
+    """Roughly, and with no copy of any array. What cannot be copied is too large to keep."""
     buffers: list[pickle.PickleBuffer] = []
-    rest = cloudpickle.dumps(result, protocol=5, buffer_callback=buffers.append)
+    try:
+        rest = cloudpickle.dumps(result, protocol=5, buffer_callback=buffers.append)
+    except Exception:
+        return math.inf
     return len(rest) + sum(memoryview(buffer).nbytes for buffer in buffers)

@@ -1,0 +1,235 @@
+"""What `SearchCV` has from the engine: racing, workers, time limits and storage."""
+
+import logging
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.datasets import make_regression
+from sklearn.exceptions import FitFailedWarning
+from sklearn.linear_model import Ridge
+from sklearn.metrics import make_scorer
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.pipeline import Pipeline
+
+import dialin
+from dialin import SearchCV
+from dialin.sklearn import steps
+from dialin.sklearn.naming import study_name
+
+X, y = make_regression(100, 30, noise=40, random_state=0)
+ALPHAS = {"alpha": dialin.Float(1e-2, 1e4, log=True)}
+GRID = {"alpha": np.logspace(-1, 4, 20)}
+
+
+class Dawdler(Ridge):
+    """Takes an unpredictable time, so that parallel fits end in any order."""
+
+    def fit(self, X, y):
+        time.sleep(np.random.default_rng().exponential(0.003))
+        return super().fit(X, y)
+
+
+class Counted(TransformerMixin, BaseEstimator):
+    fits = 0
+
+    def __init__(self, factor=1):
+        self.factor = factor
+
+    def fit(self, X, y=None):
+        Counted.fits += 1
+        self.mean_ = X.mean(axis=0)
+        return self
+
+    def transform(self, X):
+        return (X - self.mean_) * self.factor
+
+
+def scores(search):
+    """`cv_results_` without its times."""
+    return pd.DataFrame(search.cv_results_).filter(regex="^(?!.*_time)")
+
+
+def test_racing_finds_the_winner_of_a_grid_with_fewer_fits():
+    ours = SearchCV(Ridge(), param_grid=GRID, random_state=0).fit(X, y)
+    theirs = GridSearchCV(Ridge(), GRID).fit(X, y)
+    assert (ours.best_index_, ours.best_score_) == (theirs.best_index_, theirs.best_score_)
+    table, whole = scores(ours), scores(theirs)
+    splits = table.filter(like="split")
+    assert splits.equals(whole[splits.columns].where(splits.notna()))
+    assert list(table.n_folds) == list(splits.count(axis=1))
+    assert table.n_folds.sum() < 70
+    assert list(table.dropped) == list(table.n_folds < 5)
+    assert table[table.dropped].rank_test_score.min() > table[~table.dropped].rank_test_score.max()
+    assert table.mean_test_score.to_numpy().argmax() == ours.best_index_
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"racing": False}, {"refit": lambda results: 0}, {"scoring": ["r2"], "refit": False}],
+)
+def test_there_is_no_race_unless_one_metric_decides(options):
+    search = SearchCV(Ridge(), {"alpha": np.logspace(0, 6, 6)}, cv=3, **options).fit(X, y)
+    assert {trial.state for trial in search.study_.trials} == {"complete"}
+
+
+def test_the_metric_named_by_refit_is_optimised_and_all_are_recorded():
+    scoring = {"fit": "r2", "size": lambda model, X, y: -np.abs(model.coef_).sum()}
+    search = SearchCV(Ridge(), ALPHAS, n_iter=10, cv=3, scoring=scoring, refit="size").fit(X, y)
+    assert search.best_params_["alpha"] == max(search.cv_results_["param_alpha"])
+    assert search.study_.best_trial.metrics == pytest.approx(
+        {name: search.cv_results_[f"mean_test_{name}"][search.best_index_] for name in scoring}
+    )
+
+
+def test_a_seed_gives_the_same_race_however_parallel_fits_end():
+    with ThreadPoolExecutor(2) as pool:
+        search = SearchCV(Dawdler(), ALPHAS, n_iter=16, n_jobs=2, executor=pool, random_state=1)
+        first, second = (scores(clone(search).fit(X, y)) for _ in range(2))
+        assert clone(search).executor is pool
+    in_processes = SearchCV(Ridge(), ALPHAS, n_iter=16, n_jobs=2, random_state=1).fit(X, y)
+    assert first.dropped.any()
+    assert first.equals(second)
+    assert first.equals(scores(in_processes))
+
+
+def test_a_worker_that_hangs_or_dies_fails_its_candidate_alone():
+    def score(model, X, y):
+        if model.alpha == 2:
+            os._exit(1)
+        if model.alpha == 3:
+            threading.Event().wait()
+        return model.score(X, y)
+
+    search = SearchCV(Ridge(), {"alpha": [2, 1, 3]}, scoring=score, cv=2, trial_timeout=2)
+    with pytest.warns(FitFailedWarning, match="Timed out"):
+        search.fit(X, y)
+    assert list(search.cv_results_["rank_test_score"]) == [2, 1, 2]
+
+
+def test_a_timeout_ends_the_search():
+    search = SearchCV(Dawdler(), ALPHAS, n_iter=10**6, timeout=0.3).fit(X, y)
+    assert "timeout" in search.study_.stop_reason
+    assert search.best_score_ == max(search.cv_results_["mean_test_score"])
+
+
+@pytest.mark.parametrize(("factors", "n_fits"), [([1], 3 + 3), ([1, 2], 3 + 6)])
+def test_leading_steps_are_fitted_once_per_fold_and_setting(factors, n_fits):
+    pipeline = Pipeline([("a", Counted()), ("none", None), ("b", Counted()), ("model", Ridge())])
+    grid = {"b__factor": factors, "model__alpha": [1, 10, 100]}
+    Counted.fits = 0
+    ours = SearchCV(pipeline, grid, sampler="grid", cv=3, refit=False).fit(X, y)
+    assert Counted.fits == n_fits
+    assert scores(ours).equals(scores(GridSearchCV(pipeline, grid, cv=3).fit(X, y)))
+
+
+def test_steps_beyond_the_memory_limit_are_fitted_again(monkeypatch):
+    monkeypatch.setattr(steps, "MAX_BYTES", X.nbytes)
+    pipeline, grid = Pipeline([("a", Counted()), ("model", Ridge())]), {"model__alpha": [1, 10]}
+    Counted.fits = 0
+    ours = SearchCV(pipeline, grid, sampler="grid", cv=3, refit=False).fit(X, y)
+    assert Counted.fits == 3 + 2
+    assert scores(ours).equals(scores(GridSearchCV(pipeline, grid, cv=3).fit(X, y)))
+
+
+def test_what_a_model_reports_as_it_trains_does_not_enter_the_race():
+    class Talkative(Ridge):
+        def fit(self, X, y):
+            dialin.report(-1e9, 1)
+            return super().fit(X, y)
+
+    ours, plain = (SearchCV(kind(), GRID, random_state=0).fit(X, y) for kind in (Talkative, Ridge))
+    assert scores(ours).equals(scores(plain))
+
+
+KILLED = """
+import os, signal, sys
+import dialin
+from sklearn.datasets import make_regression
+from sklearn.linear_model import Ridge
+
+fit, calls = Ridge.fit, []
+def counted(*args):
+    calls.append(1)
+    if len(calls) == 24:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return fit(*args)
+Ridge.fit = counted
+space = {"alpha": dialin.Float(1e-2, 1e4, log=True)}
+dialin.SearchCV(Ridge(), space, n_iter=14, random_state=0, storage=sys.argv[1]).fit(
+    *make_regression(100, 30, noise=40, random_state=0)
+)
+"""
+
+
+def test_a_killed_fit_resumes_with_its_whole_table(tmp_path):
+    path = tmp_path / "search.db"
+    assert subprocess.run([sys.executable, "-c", KILLED, path], timeout=120).returncode
+    started = [trial.started for trial in dialin.load(path).trials]
+    search = SearchCV(Ridge(), ALPHAS, n_iter=14, random_state=0)
+    resumed = clone(search).set_params(storage=path).fit(X, y)
+    assert 3 < len(started) < 14
+    assert [trial.started for trial in resumed.study_.trials[:3]] == started[:3]
+    assert scores(resumed).equals(scores(search.fit(X, y)))
+    assert pickle.loads(pickle.dumps(resumed)).study_.best_params == search.best_params_
+
+
+def test_no_fit_sees_the_trials_of_another(tmp_path):
+    search = SearchCV(Ridge(), ALPHAS, n_iter=4, cv=2, random_state=0)
+    stored = clone(search).set_params(storage=tmp_path / "search.db")
+    assert list(cross_val_score(stored, X, y, cv=2)) == list(cross_val_score(search, X, y, cv=2))
+    changes = [
+        {},
+        {"scoring": "neg_mean_absolute_error"},
+        {"estimator__fit_intercept": False},
+        {"cv": KFold(2, shuffle=True, random_state=0)},
+        {"space": {"alpha": dialin.Float(1, 2)}},
+        {"sampler": "random"},
+        {"return_train_score": True},
+    ]
+    for change in changes:
+        ours, fresh = (clone(each).set_params(**change).fit(X, y) for each in (stored, search))
+        assert scores(ours).equals(scores(fresh))
+    weighted = (each.fit(X, y, sample_weight=np.arange(100)) for each in (stored, search))
+    assert scores(next(weighted)).equals(scores(next(weighted)))
+
+
+def test_names_differ_with_content_and_with_nothing_else():
+    def ingredients():
+        frame = pd.DataFrame({"a": [1, 2], "b": ["x", "y"]})
+        return [
+            *(make_scorer(lambda a, b, k=k: k) for k in (1, 2)),
+            *map(lambda k: lambda: k, (1, 2)),
+            lambda a: a + 1,
+            lambda a: a - 1,
+            partial(max, 1),
+            partial(max, 2),
+            frame,
+            frame.rename(columns={"a": "c"}),
+            frame.replace("y", "z"),
+            scipy.sparse.csr_array(np.eye(2)),
+            scipy.sparse.csr_array(2 * np.eye(2)),
+            X,
+            X.T,
+            np.log,
+            np.exp,
+            logging.getLogger("a"),
+            np.random.RandomState(0),
+            np.random.RandomState(1),
+            1,
+            True,
+        ]
+
+    first, second = ([study_name(Ridge(), each) for each in ingredients()] for _ in range(2))
+    assert first == second
+    assert len(set(first)) == len(first)
