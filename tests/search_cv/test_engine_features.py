@@ -117,9 +117,10 @@ def test_a_worker_that_hangs_or_dies_fails_its_candidate_alone():
     assert list(search.cv_results_["rank_test_score"]) == [2, 1, 2]
 
 
-def test_a_timeout_ends_the_search():
-    search = SearchCV(Dawdler(), ALPHAS, n_iter=10**6, timeout=0.3).fit(X, y)
-    assert "timeout" in search.study_.stop_reason
+@pytest.mark.parametrize("timeout", [1e-9, 0.3])
+def test_a_timeout_ends_the_search_but_leaves_a_model(timeout):
+    search = SearchCV(Dawdler(), ALPHAS, n_iter=10**6, timeout=timeout).fit(X, y)
+    assert 1 <= len(search.study_.trials) < 10**6
     assert search.best_score_ == max(search.cv_results_["mean_test_score"])
 
 

@@ -49,21 +49,21 @@ class Racing(Pruner):
         if (leader := next(ranked, None)) is None:
             return {}
         scores, n_folds = fold_scores(leader), leader.n_reports
-        variances = (
-            np.var(fold_scores(rival) - scores, ddof=1)
-            for rival in ranked
-            if rival.n_reports == n_folds
-        )
+        gaps = (fold_scores(rival) - scores for rival in ranked if rival.n_reports == n_folds)
         # A rival that scores just as the leader does is the same model, and shows nothing of noise.
-        rounding = (1e-12 * np.abs(scores).max()) ** 2
-        telling = list(islice((each for each in variances if each > rounding), _N_RIVALS))
-        if not telling:
+        rounding = 1e-12 * np.abs(scores).max()
+        telling = (gap - gap.mean() for gap in gaps if gap.std() > rounding)
+        if not len(swings := np.array(list(islice(telling, _N_RIVALS)))):
             return {}
-        noise = max(np.sqrt(np.mean(telling)), _LEAST_NOISE * scores.std(ddof=1))
-        margin = -scipy.special.stdtrit(len(telling) * (n_folds - 1), self.risk) * noise
+        k = np.arange(1, n_folds + 1)
+        noise = max(np.sqrt(swings.var(axis=1, ddof=1).mean()), _LEAST_NOISE * scores.std(ddof=1))
+        # Some folds are more fickle than the rest, as the short first one of a time series is.
+        seen = np.sqrt(np.square(swings.cumsum(axis=1) / k).mean(axis=0))
+        deviations = np.maximum(noise * np.sqrt(1 / k - 1 / n_folds), seen)
+        margins = -scipy.special.stdtrit(len(swings) * (n_folds - 1), self.risk) * deviations
         return {
-            step: mean + history.signs[0] * margin * np.sqrt(1 / k - 1 / n_folds)
-            for k, (step, mean) in enumerate(leader.reports[:-1], 1)
+            step: mean + history.signs[0] * margin
+            for (step, mean), margin in zip(leader.reports[:-1], margins, strict=False)
         }
 
 

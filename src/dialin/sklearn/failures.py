@@ -42,8 +42,6 @@ def tell_failures(trials: Sequence[Trial], error_score: float) -> None:
     scorers = [error for record in records for error in record.score_errors]
     n_fits = sum(len(record.test_scores) for record in records) + len(killed)
     advice = "error_score='raise' stops at the first failure."
-    if not trials:
-        raise FitsFailedError("No fits were performed: the timeout passed first. Allow more time.")
     if len(fits) == n_fits:
         raise FitsFailedError(f"All the {n_fits} fits failed. {advice}{_grouped(fits)}")
     if not any(trial.state is State.COMPLETE for trial in trials):

@@ -45,34 +45,38 @@ def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossVali
             print(_line(trial, len(objective.folds)))
         return is_fatal(trial, objective)
 
-    options: dict[str, Any] = {
-        "timeout": search.timeout,
-        "retry_failed": any(is_fatal(trial, objective) for trial in study.trials) or None,
-    }
-    began = time.monotonic()
-    while True:
+    def optimize(n_trials: int | None, timeout: float | None, retry_failed: bool | None) -> bool:
+        """Whether the engine gave up, as it does after ten failures and no success."""
         has_given_up = False
         try:
             study.optimize(
                 objective,
-                plan.n_trials,
+                n_trials,
+                timeout=timeout,
+                retry_failed=retry_failed,
                 executor=executor,
                 trial_timeout=search.trial_timeout,
                 pruner=plan.pruner,
                 callbacks=[watch],
                 progress=search.verbose == 1,
-                **options,
             )
         except SearchFailedError:
             has_given_up = True
         for trial in study.trials:
             if is_fatal(trial, objective):
                 raise_again(trial, objective)
-        left = search.timeout and search.timeout - (time.monotonic() - began)
-        # The engine gives up after ten failures, but most of a grid may be invalid by design.
-        if not has_given_up or (left is not None and left <= 0):
-            return study
-        options = {"timeout": left, "retry_failed": False}
+        return has_given_up
+
+    began, left = time.monotonic(), search.timeout
+    retries = any(is_fatal(trial, objective) for trial in study.trials) or None
+    while optimize(plan.n_trials, left, retries):  # most of a grid may be invalid by design
+        left, retries = search.timeout and search.timeout - (time.monotonic() - began), False
+        if left is not None and left <= 0:
+            break
+    # The time may all have gone on starting the workers, and a model is still wanted.
+    if all(trial.state is State.RUNNING for trial in study.trials):
+        optimize(1, None, None)
+    return study
 
 
 def _executor(search: "SearchCV", plan: Plan) -> Executor:
