@@ -74,7 +74,7 @@ def main():
         ("one is 17 points better", stump_scores, (6, 5, runs), {"lead": 1.0}),
     ]:
         rates = [f"{rate:.1%}" for rate in alarm_rates(draw, *shape, **options)]
-        print("", label, *shape, *rates, "", sep=" | ", flush=True)
+        print("|", " | ".join(map(str, [label, *shape, *rates])), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -99,6 +99,7 @@ def against_features(comparisons):
         px.line(table, "place", "score", error_y="margin", hover_data={"place": False}, **look),
         px.line(table, "features", "cpu_seconds", log_y=True, **look),
     ]
+    figures[1].update_yaxes(dtick="D2", tickformat="~g")
     return [figure.update_xaxes(tickvals=list(comparisons)) for figure in figures]
 
 
@@ -111,7 +112,8 @@ def write_page(comparisons, path):
         part if isinstance(part, str) else part.to_html(full_html=False, include_plotlyjs=n == 1)
         for n, part in enumerate(parts)
     ]
-    head = '<!doctype html><meta charset="utf-8"><body style="font-family: sans-serif">'
+    style = "body {font-family: sans-serif} td, th {padding: 0.2em 0.7em; text-align: right}"
+    head = f'<!doctype html><meta charset="utf-8"><style>{style}</style>'
     path.write_text("\n".join([head, *body]), encoding="utf-8")
 
 

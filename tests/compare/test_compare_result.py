@@ -95,3 +95,10 @@ def test_names_stay_text(result):
     assert "&lt;b&gt;stiff" in result._repr_html_()
     for figure in (result.plot_scores(), result.plot_convergence()):
         assert STIFF not in str(figure.to_dict())
+
+
+def test_a_lead_on_every_fold_is_mentioned_where_the_folds_are_too_few():
+    methods = {"loose": {"space": {"alpha": [1]}}, "tight": {"space": {"alpha": [30]}}}
+    result = dialin.compare(Ridge(), None, X, Y, methods, outer_cv=2, inner_cv=2, confidence=0.999)
+    assert result.verdict.startswith("The methods cannot be told apart")
+    assert "It did lead tight on every fold" in result.verdict

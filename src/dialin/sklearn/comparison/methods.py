@@ -8,6 +8,8 @@ from sklearn.base import clone
 
 from dialin.errors import check_count, check_keywords, check_seconds, did_you_mean
 from dialin.samplers import BY_NAME, Sampler
+from dialin.sklearn.candidate import configured
+from dialin.sklearn.folds import Fold
 from dialin.sklearn.naming import study_name
 from dialin.sklearn.plan import Plan
 from dialin.sklearn.scoring import Scoring
@@ -23,7 +25,7 @@ _OWN_OPTIONS = ("sampler", "space", "n_iter", "estimator", "random_state", *SHAR
 _SPACES = ("space", "param_distributions", "param_grid")
 
 
-def read_methods(samplers: Any, shared: Mapping[str, Any], n_rows: int) -> dict[str, Any]:
+def read_methods(samplers: Any, shared: Mapping[str, Any], folds: list[Fold]) -> dict[str, Any]:
     """Unfitted searches. All are checked now, so that a typo in the last does not cost hours."""
     if isinstance(shared["n_iter"], Mapping):
         raise TypeError(
@@ -38,7 +40,7 @@ def read_methods(samplers: Any, shared: Mapping[str, Any], n_rows: int) -> dict[
             )
         try:
             searches[name] = _search(name, given, shared)
-            _check(searches[name], n_rows)
+            _check(searches[name], folds)
         except (TypeError, ValueError) as error:
             error.add_note(f"This concerns the method {name!r}.")
             raise
@@ -102,14 +104,16 @@ def _adopted(search: Any, scoring: Any) -> Any:
     return clone(search).set_params(**changes, **dict.fromkeys(known.keys() & {"storage"}))
 
 
-def _check(search: Any, n_rows: int) -> None:
+def _check(search: Any, folds: list[Fold]) -> None:
     check_count("A method's random_state", getattr(search, "random_state", None), least=0)
     if isinstance(search, SearchCV):
         check_seconds("timeout", search.timeout)
         check_seconds("trial_timeout", search.trial_timeout)
         scoring = Scoring(search.estimator, search.scoring, search.refit, search.error_score)
-        plan = Plan.of(clone(search), scoring, n_rows)
+        plan = Plan.of(clone(search), scoring, folds)
         Study(plan.space, sampler=plan.sampler)  # refuses a sampler that does not suit the space
+        for specs in filter(None, plan.space):  # and the estimator refuses a misspelt name
+            configured(search.estimator, Study(specs, sampler="random", seed=0).ask().params)
 
 
 def fingerprint(search: Any) -> str:

@@ -66,7 +66,7 @@ def compare(
     X, y, groups = indexable(X, y, params.pop("groups", groups))
     nests = nested_folds(model, X, y, groups, outer_cv, inner_cv, seed)
     shared = {"estimator": model, "space": space, "n_iter": n_iter, "scoring": scoring, **options}
-    searches = read_methods(samplers, shared, n_rows=len(nests[0].inner[0].train))
+    searches = read_methods(samplers, shared, nests[0].inner)
 
     # Methods are told apart inside the study, so that changing one keeps the others' results.
     names = {f"{n} ({fingerprint(s)})" if storage else n: n for n, s in searches.items()}

@@ -15,7 +15,7 @@ _WIDTH = 100
 
 
 def page(comparison: "Comparison") -> str:
-    padded = []
+    padded: list[list[str]] = []
     for title, cells in columns(comparison).items():
         width, pad = max(map(len, [title, *cells])), str.rjust if padded else str.ljust
         padded.append([pad(cell, width) for cell in [title, *cells]])
@@ -70,10 +70,14 @@ def findings(comparison: "Comparison") -> list[str]:
                 f"{leader} has the highest mean, but its lead is within the folds' noise, which"
                 f" could hide a gap of up to {most:{_number_format(comparison)}}."
             )
+            scores = comparison.scores
+            if trailing := [name for name in contenders if (scores[name] < scores[leader]).all()]:
+                sentences.append(
+                    f"It did lead {_listed(trailing)} on every fold: more outer folds may show"
+                    " whether that is chance."
+                )
         else:
             sentences.append("They scored the same on every fold.")
-        times = table.seconds[contenders]
-        sentences.append(f"Of these, {times.idxmin()} took the least time, {_time(times.min())}.")
     if len(pairs) > 1:
         sentences.append(f"Gaps and p-values allow for comparing {len(pairs)} pairs.")
     return sentences
@@ -101,7 +105,7 @@ def _number_format(comparison: "Comparison") -> str:
     size = table.score.abs().max()
     least = min((margin for margin in margins if margin > 1e-7 * size), default=0.01)
     decimals = max(1 - math.floor(math.log10(least)), 0)
-    return f",.{decimals}f" if decimals <= 8 and not size > 1e12 else ".3e"
+    return f"z,.{decimals}f" if decimals <= 8 and not size > 1e12 else ".3e"
 
 
 def _time(seconds: float) -> str:
