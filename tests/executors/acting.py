@@ -30,6 +30,10 @@ def act(params):
     trial = dialin.current_trial()
     trial.notes.update(seed=trial.seed, attempt=trial.attempt, params=repr(params))
     trial.notes.update(pid=os.getpid(), **{name: os.getenv(name) for name in params.get("env", ())})
+    for step, value in enumerate(params.get("reports", ()), 1):
+        dialin.report(value, step)
+    if "then_until" in params:
+        wait_for(Path(params["then_until"]).exists)
     match params.get("do"):
         case "raise":
             raise ValueError("bad luck")

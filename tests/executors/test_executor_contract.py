@@ -6,17 +6,22 @@ import os
 import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from acting import Counted, Unloadable, act, job, logged, run, started, wait_for, wait_until_gone
 
+import dialin
 from dialin.executors import Celery, Dask, Ray, choose_executor
 from dialin.executors.guardian import kill_families
+from dialin.executors.reporter import Orders
+from dialin.pruners import Pruner
 
 PICKLING = ["processes", "process pool", "dask", "ray"]
 REMOTE = [*PICKLING, "celery"]
 PARALLEL = ["threads", *REMOTE]
 ALL = ["inline", *PARALLEL]
+LIVE = ["inline", "threads", "processes", "dask", "ray"]
 KILLING = ["processes", "ray", "celery"]
 
 
@@ -79,6 +84,56 @@ def test_closing_is_safe_at_any_time_and_no_result_reaches_the_next_search(execu
     with started(executor):
         assert [outcome.number for outcome in run(executor, job(0), job(1))] == [0, 1]
         assert executor.poll(0.2) == []
+
+
+@engines(ALL)
+def test_bars_are_obeyed_in_the_worker_and_reports_come_back(executor):
+    orders = Orders(sign=-1, bars={2: 0.5, 3.0: -math.inf})
+    curves = [[0.1, 0.5, math.nan], [0.9, {"value": 0.4, "size": 2}, 0.9], [0.9, math.nan, 0.9]]
+    jobs = [replace(job(n, reports=curve), orders=orders) for n, curve in enumerate(curves)]
+    with started(executor):
+        passed, missed, diverged = run(executor, *jobs)
+    assert [each.is_pruned for each in (passed, missed, diverged)] == [False, True, True]
+    assert missed.result is missed.error is None
+    assert missed.notes["attempt"] == 1
+    if not executor.carries_reports:  # or a slow worker may have sent them ahead
+        assert (missed.reported.steps, missed.reported.values) == ((1, 2), (0.9, 0.4))
+        assert missed.reported.metrics == [None, {"value": 0.4, "size": 2}]
+        assert math.isnan(passed.reported.values[2])
+
+
+class AboveOne(Pruner):
+    def should_stop(self, trial, history):
+        return sum(value for _, value in trial.reports) > 1
+
+
+@engines(ALL)
+def test_a_pruner_answers_each_report_or_is_refused_at_the_start(executor, engine):
+    curves = [[0.1, 0.2, 0.3], [0.6, 0.6, 0.6], [2.0, 0.0]]
+    study = dialin.Study({"reports": curves}, sampler="grid")
+    options = {"executor": executor, "progress": False}
+    if engine not in LIVE:
+        with pytest.raises(ValueError, match="AboveOne cannot be honoured"):
+            study.optimize(act, pruner=AboveOne(), **options)
+        assert not study.trials
+    study.optimize(act, pruner=AboveOne() if engine in LIVE else "median", **options)
+    for trial in study.trials:
+        curve = trial.params["reports"]
+        n = 3 - curves.index(curve) if engine in LIVE else len(curve)
+        assert trial.reports == tuple(enumerate(curve[:n], 1))
+        assert trial.state == ("complete" if n == len(curve) else "pruned")
+
+
+@engines(LIVE[1:])
+def test_reports_reach_the_driver_while_the_trial_is_silent(executor, tmp_path):
+    heard = []
+    executor.on_report = lambda reported, is_question: not heard.extend(reported.values)
+    with started(executor):
+        executor.submit(job(reports=[0.3, 0.2], then_until=tmp_path / "go"))
+        wait_for(lambda: len(heard) == 2)
+        (tmp_path / "go").touch()
+        (outcome,) = run(executor, n_outcomes=1)
+    assert (heard, outcome.reported, outcome.is_pruned) == ([0.3, 0.2], None, False)
 
 
 @engines(PARALLEL)

@@ -24,7 +24,7 @@ class Mailbox:
         ticket = next(self._tickets)
         answer = self._answers[ticket] = asyncio.get_running_loop().create_future()
         self._letters.put_nowait((ticket, reported, is_question))
-        return await answer
+        return bool(await answer)
 
     async def answer_and_take(
         self, ticket: int | None, goes_on: bool

@@ -134,11 +134,10 @@ class Curves:
         if not on_scale(losses).any():
             return losses
         pruned = np.array([trial.number for trial in history.trials if trial.state is State.PRUNED])
-        if self.leader and (self._agreement >= 0 or self.is_flipped):
+        if len(history.goals) == 1 and self.leader and (self._agreement >= 0 or self.is_flipped):
             losses[pruned] = history.loss(self.leader) + self._scale * self._lags(pruned.tolist())
-        # The others diverged, or left no reports to go by.
-        is_known = on_scale(losses)
-        losses[pruned[~is_known[pruned]]] = losses[is_known].max()
+        # Those that diverged, or whose reports do not cover the goals, are avoided as failures are.
+        losses[pruned[np.isnan(losses[pruned])]] = np.inf
         return losses
 
     def _lags(self, numbers: list[int]) -> Floats:

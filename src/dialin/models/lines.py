@@ -7,8 +7,8 @@ from itertools import accumulate
 
 import numpy as np
 
+from dialin.models.warp import on_scale
 from dialin.trial import Trial
-
 
 # These two are rounded least-squares fits to pairs of curves from the tuning suite.
 _DRIFT = 2.0  # the change of a lag still to come, over its change in the last quarter of the steps
@@ -59,7 +59,7 @@ class Line:
     def noise(self) -> float:
         """The standard deviation of a report around the trend, from the second half of the line."""
         late = np.array(self.losses[len(self.losses) // 2 :])
-        bends = np.diff(late[np.isfinite(late)], 2)
+        bends = np.diff(late[on_scale(late)], 2)
         # For white noise, the mean size of a second difference is 1.95 standard deviations.
         return float(np.abs(bends).mean() / 1.95) if len(bends) else 0.0
 
@@ -71,7 +71,7 @@ class Line:
         step = self.steps[-1]
         lag = self.losses[-1] - lead.at(max(step, lead.steps[0])) + self.drift(lead, step)
         lag *= min(1, len(self.steps) / len(lead.steps)) ** _FADING
-        return max(lag, -_AHEAD * lag)
+        return float(max(lag, -_AHEAD * lag))
 
     def drift(self, other: "Line", step: float) -> float:
         """How much further it is likely to fall behind `other`, from how the two moved lately."""

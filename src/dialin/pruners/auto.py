@@ -7,9 +7,10 @@ from dialin.models.lines import Line
 from dialin.pruners.comparing import Comparing
 from dialin.trial import Trial
 
-_FIRST_SHARE, _LAST_SHARE = 0.05, 0.75  # of a run: outside them, no trial is stopped
+_FIRST_SHARE, _LAST_SHARE = 0.075, 0.75  # of a run: outside them, no trial is stopped
 _SIGMAS = 2.0  # of the noise in reports, which a trial must trail by
-_AUDIT_EVERY = 8
+_DOUBT_FROM, _DOUBT_EACH, _MAX_DOUBT = 4, 0.08, 0.6
+_AUDIT_EVERY = 16
 _BLIND_HANDICAP = 4
 
 
@@ -31,7 +32,7 @@ class Auto(Comparing):
         return (
             len(line.steps) >= self._grace(curves, trial.number)
             and step - line.steps[0] <= _LAST_SHARE * (horizon - line.steps[0])
-            and _is_hopeless(line, curves.line(curves.leader), step, horizon)
+            and _is_hopeless(line, curves.line(curves.leader), step, horizon, _doubt(curves))
         )
 
     def bar(self, curves: Curves, number: int, n: int, step: float) -> float:
@@ -65,11 +66,22 @@ class Auto(Comparing):
         return latest
 
 
-def _is_hopeless(line: Line, lead: Line, step: float, horizon: float) -> bool:
+def _doubt(curves: Curves) -> float:
+    """The share of the leader's gains still to come that a trial must trail by.
+
+    It grows while the lead stands: by then the wins are narrow, and early steps do not show them.
+    """
+    assert curves.leader is not None
+    n_since = len(curves.history.trials) - 1 - curves.leader.number
+    return min(_MAX_DOUBT, _DOUBT_EACH * max(0, n_since - _DOUBT_FROM))
+
+
+def _is_hopeless(line: Line, lead: Line, step: float, horizon: float, doubt: float = 0) -> bool:
     slack, goal = _SIGMAS * lead.noise, lead.losses[-1]
     # A leader that overfitted is not held to the best of its reports, which was not its result.
     lag = line.best_at(step) - max(lead.best_at(step), goal)
-    if not min(lag, lag + line.drift(lead, step)) > slack:
+    to_come = max(0.0, lead.best_at(step) - goal)
+    if not min(lag, lag + line.drift(lead, step)) > slack + doubt * to_come:
         return False
     # Extrapolation misses a long tail of small gains, so the leader's is cut short alike.
     goal = max(goal, lead.reach(step, lead.steps[-1], lead.noise))

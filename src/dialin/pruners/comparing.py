@@ -24,9 +24,9 @@ class Comparing(Pruner):
     def check(self, history: History) -> None:
         if len(history.goals) > 1:
             raise ValueError(
-                f"The {type(self).__name__} pruner takes one goal, not {len(history.goals)}: a trial"
-                " that trails on one may lead on another. Drop pruner=, and raise dialin.Pruned in"
-                " the objective to give up on a trial."
+                f"The {type(self).__name__} pruner takes one goal, not {len(history.goals)}:"
+                " a trial that trails on one may lead on another. Drop pruner=, and raise"
+                " dialin.Pruned in the objective to give up on a trial."
             )
 
     def should_stop(self, trial: Trial, history: History) -> bool:
