@@ -18,13 +18,13 @@ SPACE = Space(
         "child": dialin.When({"kind": ["a", "b"]}, dialin.Float(0, 1)),
     }
 )
-PRIOR = gp.Prior(np.array([-0.7] * 4 + [0, -5]), np.array([1] * 5 + [1.5]))
+PRIOR = gp.Prior(np.array([-0.7] * 4 + [-3, 0, -5]), np.array([1] * 6 + [1.5]))
 
 
 def problem(seed, n=25):
     rng = np.random.default_rng(seed)
     points = SPACE.sample(n, rng)
-    theta = np.append(rng.normal(-0.5, 0.5, 4), [rng.normal(0, 0.5), rng.normal(-4, 1)])
+    theta = np.append(rng.normal(-0.5, 0.5, 4), rng.normal([-3, 0, -4], [1, 0.5, 1]))
     return points, rng.normal(size=n), theta, SPACE.sample(40, rng)
 
 
@@ -36,9 +36,28 @@ def one_hot(points):
     )
 
 
-def reference(points, y, theta):
+class Trend(kernels.DotProduct):
+    def __init__(self, scales, seen):
+        super().__init__(sigma_0=0, sigma_0_bounds="fixed")
+        self.scales, self.seen = scales, seen
+
+    def terms(self, x):
+        lines = (x[:, [0, 5, 6]] - 0.5) * 12**0.5
+        both = np.column_stack([lines, 0.4 * (lines**2 - 1), 2 * x[:, 1:5] * self.seen])
+        return both / self.scales[[0, 5, 6, 0, 5, 6, 1, 2, 3, 4]]
+
+    def __call__(self, X, Y=None, eval_gradient=False):
+        return super().__call__(self.terms(X), Y if Y is None else self.terms(Y), eval_gradient)
+
+    def diag(self, X):
+        return super().diag(self.terms(X))
+
+
+def reference(points, y, theta, known=None):
     scales = np.exp(theta[[0, 1, 1, 1, 1, 2, 3]])
-    kernel = kernels.ConstantKernel(np.exp(theta[-2])) * kernels.Matern(scales, nu=1.5)
+    seen = one_hot(points if known is None else known)[:, 1:5].any(axis=0)
+    kernel = np.exp(theta[-2]) * kernels.Matern(scales, nu=2.5)
+    kernel += np.exp(theta[-3]) * Trend(scales, seen)
     model = GaussianProcessRegressor(kernel, alpha=np.exp(theta[-1]) + 1e-6, optimizer=None)
     return model.fit(one_hot(points), y)
 
@@ -51,15 +70,19 @@ def test_posterior_matches_scikit_learn(seed, n):
     theirs = reference(points, y, theta)
     expected = theirs.predict(one_hot(queries), return_std=True)
     np.testing.assert_allclose(ours.predict(queries), expected, atol=1e-6)
-    without_first = reference(points[1:], y[1:], theta).predict(one_hot(points[:1]))
+    _, covariance = theirs.predict(one_hot(queries), return_cov=True)
+    compared = np.eye(len(queries), dtype=bool) | (n > 3)
+    np.testing.assert_allclose(ours.covariance(queries)[compared], covariance[compared], atol=1e-6)
+    without_first = reference(points[1:], y[1:], theta, points).predict(one_hot(points[:1]))
     assert ours.left_out[0] == pytest.approx(without_first[0], abs=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_likelihood_matches_scikit_learn(seed):
     points, y, theta, _ = problem(seed)
-    features, flat = Features(SPACE, points), gp.Prior(theta, np.ones(6))
-    value, _ = gp.negative_log_posterior(theta, features, features(points), y, flat)
+    features, flat = Features(SPACE, points), gp.Prior(theta, np.ones(7))
+    x = features(points)
+    value, _ = gp.negative_log_posterior(theta, features, x, features.terms(x), y, flat)
     expected = reference(points, y, theta).log_marginal_likelihood_value_
     assert -value - len(y) / 2 * np.log(2 * np.pi) == pytest.approx(expected, abs=1e-5)
 
@@ -68,7 +91,7 @@ def test_likelihood_matches_scikit_learn(seed):
 def test_gradient_matches_finite_differences(seed):
     points, y, theta, _ = problem(seed)
     features = Features(SPACE, points)
-    arguments = (features, features(points), y, PRIOR)
+    arguments = (features, features(points), features.terms(features(points)), y, PRIOR)
     numeric = approx_fprime(theta, lambda t: gp.negative_log_posterior(t, *arguments)[0], 1e-6)
     _, analytic = gp.negative_log_posterior(theta, *arguments)
     np.testing.assert_allclose(analytic, numeric, rtol=1e-3, atol=1e-3)

@@ -30,7 +30,9 @@ class Belief:
         self._centre, self._spread = scaled.mean(), scaled.std()
         self.y = (scaled - self._centre) / self._spread
         self.features = Features(history.space, self.points)
-        prior = gp.Prior.over(self.features, length=(0.5, 1), variance=(1, 1), noise=(0.05, 3))
+        prior = gp.Prior.over(
+            self.features, length=(0.5, 1), trend=(0.1, 1), variance=(1, 1), noise=(0.05, 3)
+        )
         with single_threaded():
             self.theta = gp.fit(self.features, self.points, self.y, prior, prior.mean, 50)
             self.model = gp.GaussianProcess(self.features, self.points, self.y, self.theta, True)

@@ -92,7 +92,9 @@ class Surrogate:
     def _fit(self, rng: np.random.Generator) -> list[Floats]:
         """Fits from shifted priors, which disagree wherever the data leave a length scale open."""
         features, thetas = self._features, []
-        prior = gp.Prior.over(features, length=(2, 1.5), variance=(3, 1), noise=(0.01, 2.5))
+        prior = gp.Prior.over(
+            features, length=(1.2, 1.5), trend=(0.1, 1), variance=(3, 1), noise=(0.01, 2.5)
+        )
         # With many parameters, shifts at full size would make a few matter by chance alone.
         spread = prior.spread * min(1, (8 / features.n_groups) ** 0.5)
         for _ in range(int(np.clip(1200 // len(self._y), 4, 32))):
@@ -123,17 +125,21 @@ class Surrogate:
         rng, features = np.random.default_rng([1, index]), self._features
         theta = self._thetas[index % len(self._thetas)]
         model = self._models[index % len(self._models)]
-        # The Matérn 3/2 spectrum is Student's t. Fast waves are rare in it, yet they are what the
+        # The Matérn 5/2 spectrum is Student's t. Fast waves are rare in it, yet they are what the
         # data leave unknown, so draw more of them and give each less weight.
         ranks = (np.arange(_N_WAVES) + 0.5) / _N_WAVES
-        speeds = np.sqrt(1.5 / scipy.special.gammaincinv(1.5, ranks**4))
+        speeds = np.sqrt(2.5 / scipy.special.gammaincinv(2.5, ranks**4))
         heights = rng.normal(0, np.sqrt(2 * model.variance * 4 * ranks**3 / _N_WAVES))
         frequencies = rng.normal(size=(len(features.groups), _N_WAVES)) * speeds
         frequencies /= np.exp(theta[features.groups])[:, None]
         phases = rng.uniform(0, 2 * np.pi, _N_WAVES)
+        trend = rng.normal(0, gp.trend_weights(features, theta))
 
         def waves(points: Floats) -> Floats:
-            return np.asarray(np.cos(features(points) @ frequencies + phases) @ heights)
+            x = features(points)
+            return np.asarray(
+                np.cos(x @ frequencies + phases) @ heights + features.terms(x) @ trend
+            )
 
         noise = rng.normal(0, np.sqrt(model.noise), len(self._y))
         bend = self._conditioned(self._y - waves(self._points) - noise, theta)

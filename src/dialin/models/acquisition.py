@@ -8,7 +8,7 @@ import scipy
 
 from dialin.arrays import Floats
 
-_WIDTH = 3.0  # of the confidence bound, in standard deviations
+_WIDTH = 3.3  # of the confidence bound, in standard deviations
 _MARGIN = 0.05  # in standard deviations of the warped losses
 
 

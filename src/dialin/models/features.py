@@ -6,6 +6,7 @@ from dialin.arrays import Floats
 from dialin.space.space import Space
 
 _CHOICE_SCALE = 0.5
+_BEND = 0.4  # the size of a parabola beside a line
 _INACTIVE_NUMBER, _INACTIVE_CHOICE = 0.5, -1.0
 
 
@@ -27,6 +28,7 @@ class Features:
         self.groups = group_of_column[np.concatenate([self._numbers, self._columns])]
         self.n_groups = int(space.is_free.sum())
         self.is_choice = ~space.is_ordered[space.is_free]
+        self.term_groups = np.concatenate([self.groups[: len(self._numbers)], self.groups])
 
     def __call__(self, points: Floats) -> Floats:
         """(points, features)"""
@@ -36,6 +38,15 @@ class Features:
             return numbers
         matches = np.fmax(points[:, self._columns], _INACTIVE_CHOICE) == self._values
         return np.concatenate([numbers, _CHOICE_SCALE * matches], axis=1)
+
+    def terms(self, x: Floats) -> Floats:
+        """Of a trend in the features `x`: a parabola and a line per number, then the indicators."""
+        n = len(self._numbers)
+        # Uniform numbers give the lines a variance of 1. Both shapes have a mean of 0.
+        lines = (x[:, :n] - 0.5) * 12**0.5
+        return np.concatenate(
+            [_BEND * (lines * lines - 1), lines, x[:, n:] / _CHOICE_SCALE], axis=1
+        )
 
     def squared_norms(self, scaled: Floats, inverse_scales: Floats) -> Floats:
         """Of features times `inverse_scales`, as if unseen choices had an indicator too."""

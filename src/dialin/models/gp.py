@@ -1,7 +1,13 @@
-"""Gaussian-process regression with a Matérn 3/2 kernel and one length scale per parameter.
+"""Gaussian-process regression with one length scale per parameter.
 
-Hyperparameters travel as one vector of logs, `theta`: the length scales, the signal variance and
-the noise variance. Equation numbers are from Rasmussen and Williams, "Gaussian Processes for
+The kernel is Matérn 5/2 plus a trend: a parabola in each number and an offset for each choice,
+larger where the length scale is shorter. The trend carries what was learnt of one parameter to
+places where the others differ, which a Matérn kernel alone forgets.
+
+Hyperparameters travel as one vector of logs, `theta`: the length scales, and the variances of the
+trend, the Matérn part and the noise.
+
+Equation numbers are from Rasmussen and Williams, "Gaussian Processes for
 Machine Learning" (2006).
 """
 
@@ -15,10 +21,13 @@ import scipy  # its submodules load on first use
 from dialin.arrays import Floats
 from dialin.models.features import Features
 
-_ROOT_3 = math.sqrt(3)
+_ROOT_5 = math.sqrt(5)
 _JITTER = 1e-6
 
 Normal = tuple[float, float]
+
+# The arguments of `Prior.over` for warped losses.
+SEARCH_PRIOR = ((0.3, 0.75), (2.0, 1.0), (2.0, 1.0), (0.005, 1.5))
 
 
 @dataclass(frozen=True)
@@ -29,15 +38,20 @@ class Prior:
     spread: Floats
 
     @classmethod
-    def over(cls, features: Features, length: Normal, variance: Normal, noise: Normal) -> "Prior":
+    def over(
+        cls, features: Features, length: Normal, trend: Normal, variance: Normal, noise: Normal
+    ) -> "Prior":
         """Each argument is a typical value and the spread of its log.
 
         Distances grow with the root of the dimension, so the length scales do too. Those of
-        unordered choices are doubled: one choice rarely changes everything.
+        unordered choices are longer: one choice rarely changes everything. `trend` is the variance
+        of the whole trend at those lengths.
         """
-        lengths = length[0] * math.sqrt(features.n_groups) * np.where(features.is_choice, 2, 1)
-        spread = [length[1]] * features.n_groups + [variance[1], noise[1]]
-        return cls(np.log([*lengths, variance[0], noise[0]]), np.array(spread))
+        lengths = length[0] * math.sqrt(features.n_groups) * np.where(features.is_choice, 1.3, 1)
+        spread = [length[1]] * features.n_groups + [trend[1], variance[1], noise[1]]
+        return cls(
+            np.log([*lengths, trend[0] * length[0] ** 2, variance[0], noise[0]]), np.array(spread)
+        )
 
 
 def _embedded(features: Features, x: Floats, inverse_scales: Floats) -> Floats:
@@ -59,16 +73,24 @@ def _distances(rows: Floats, mirrored: Floats) -> Floats:
 
 
 def _matern(distances: Floats) -> Floats:
-    """Equation 4.17, for distances that already include the root of 3. Overwrites them."""
-    decay = np.exp(-distances)
-    distances += 1
-    distances *= decay
-    return distances
+    """Equation 4.17, for distances that already include the root of 5. Overwrites them."""
+    polynomial = distances * (1 / 3)
+    polynomial += 1
+    polynomial *= distances
+    polynomial += 1
+    polynomial *= np.exp(np.negative(distances, out=distances), out=distances)
+    return polynomial
 
 
-def _inverse_cholesky(correlation: Floats, theta: Floats) -> Floats:
+def trend_weights(features: Features, theta: Floats) -> Floats:
+    """The prior standard deviation of the coefficient of each of `features.terms`."""
+    return np.asarray(np.exp(theta[-3] / 2 - theta[features.term_groups]))
+
+
+def _inverse_cholesky(correlation: Floats, trend: Floats, theta: Floats) -> Floats:
     """Of the covariance, which is built in `correlation`'s place."""
     correlation *= math.exp(theta[-2])
+    correlation += trend @ trend.T
     correlation.flat[:: len(correlation) + 1] += math.exp(theta[-1]) + _JITTER
     factor, failed = scipy.linalg.lapack.dpotrf(correlation, lower=1, clean=1)
     if failed:
@@ -77,13 +99,15 @@ def _inverse_cholesky(correlation: Floats, theta: Floats) -> Floats:
 
 
 def negative_log_posterior(
-    theta: Floats, features: Features, x: Floats, y: Floats, prior: Prior
+    theta: Floats, features: Features, x: Floats, terms: Floats, y: Floats, prior: Prior
 ) -> tuple[float, Floats]:
-    """Equation 5.8 plus the prior, up to a constant, and its gradient (5.9). `x` is features."""
-    rows = _embedded(features, x, _ROOT_3 * np.exp(-theta[:-2]))
+    """Equation 5.8 plus the prior, up to a constant, and its gradient (5.9)."""
+    rows = _embedded(features, x, _ROOT_5 * np.exp(-theta[:-3]))
     scaled, distances = rows[:, :-2], _distances(rows, _mirrored(rows))
     decay = np.exp(-distances)
-    whitening = _inverse_cholesky((1 + distances) * decay, theta)
+    slopes = (1 + distances) * decay
+    trend = terms * trend_weights(features, theta)
+    whitening = _inverse_cholesky(slopes + distances * distances * decay / 3, trend, theta)
     precision = whitening.T @ whitening
     alpha = precision @ y
     misfit = float(y @ alpha)
@@ -92,12 +116,18 @@ def negative_log_posterior(
 
     weights = precision - alpha[:, None] * alpha
     noise_slope = weights.trace() / 2
-    weights *= decay
+    by_term = (trend * (weights @ trend)).sum(axis=0)
+    trend_slope = by_term.sum() / 2
+    weights *= slopes
     # Half of the sum over pairs of weights * (x_i - x_j)^2, without forming the pairs.
     by_feature = weights.sum(axis=0) @ (scaled * scaled) - (scaled * (weights @ scaled)).sum(axis=0)
     gradient = deviation / prior.spread
-    gradient[:-2] += math.exp(theta[-2]) * np.bincount(features.groups, by_feature, len(theta) - 2)
-    gradient[-2] += (len(y) - misfit) / 2 - (math.exp(theta[-1]) + _JITTER) * noise_slope
+    gradient[:-3] += math.exp(theta[-2]) / 3 * np.bincount(features.groups, by_feature)
+    gradient[:-3] -= np.bincount(features.term_groups, by_term)
+    gradient[-3] += trend_slope
+    # The slopes of the three variances add up to that of the covariance's overall scale.
+    gradient[-2] += (len(y) - misfit) / 2 - trend_slope
+    gradient[-2] -= (math.exp(theta[-1]) + _JITTER) * noise_slope
     gradient[-1] += math.exp(theta[-1]) * noise_slope
     return float(value), gradient
 
@@ -108,7 +138,8 @@ def fit(
     """The most probable `theta` that L-BFGS reaches from `start`."""
     reach = 4 * prior.spread
     bounds = list(zip(prior.mean - reach, prior.mean + reach, strict=True))
-    arguments = (features, features(points), y, prior)
+    x = features(points)
+    arguments = (features, x, features.terms(x), y, prior)
     theta, _, _ = scipy.optimize.fmin_l_bfgs_b(
         negative_log_posterior, start, args=arguments, bounds=bounds, maxiter=iterations, factr=1e11
     )
@@ -154,38 +185,51 @@ class GaussianProcess:
         self, features: Features, points: Floats, y: Floats, theta: Floats, fit_mean: bool = False
     ) -> None:
         self._features = features
-        self._inverse_scales = _ROOT_3 * np.exp(-theta[:-2])
+        self._inverse_scales = _ROOT_5 * np.exp(-theta[:-3])
         self.variance, self.noise = math.exp(theta[-2]), math.exp(theta[-1]) + _JITTER
-        rows = self._embedded(points)
+        self._trend_weights = trend_weights(features, theta)
+        rows, trend = self._embedded(points)
         self._known = _mirrored(rows)
-        whitening = _inverse_cholesky(_matern(_distances(rows, self._known)), theta)
+        whitening = _inverse_cholesky(_matern(_distances(rows, self._known)), trend, theta)
         observed = whitening[: len(y), : len(y)]
         white_y, white_ones = observed @ y, observed.sum(axis=1)
         self.offset = float(white_ones @ white_y / (white_ones @ white_ones)) if fit_mean else 0.0
         alpha = (white_y - self.offset * white_ones) @ observed
         self.left_out: Floats = y - alpha / np.einsum("ij,ij->j", observed, observed)  # 5.12
-        # One product with this gives the whitened covariances and, in the last column, the mean.
+        # Products with these give the whitened covariances and, in the last column, the mean.
         self._projection = np.zeros((len(points), len(points) + 1))
         self._projection[:, :-1], self._projection[: len(y), -1] = whitening.T, alpha
+        self._trend_projection = trend.T @ self._projection
         self._projection *= self.variance
 
-    def _embedded(self, points: Floats) -> Floats:
-        return _embedded(self._features, self._features(points), self._inverse_scales)
+    def _embedded(self, points: Floats) -> tuple[Floats, Floats]:
+        x = self._features(points)
+        trend = self._features.terms(x)
+        trend *= self._trend_weights
+        return _embedded(self._features, x, self._inverse_scales), trend
+
+    def _projected(self, rows: Floats, trend: Floats, columns: slice | int) -> Floats:
+        projected = _matern(_distances(rows, self._known)) @ self._projection[:, columns]
+        projected += trend @ self._trend_projection[:, columns]
+        return np.asarray(projected)
 
     def mean(self, points: Floats) -> Floats:
-        correlations = _matern(_distances(self._embedded(points), self._known))
-        return np.asarray(correlations @ self._projection[:, -1] + self.offset)
+        return self._projected(*self._embedded(points), -1) + self.offset
 
     def covariance(self, points: Floats) -> Floats:
         """Of the noise-free function at the points (2.24)."""
-        rows = self._embedded(points)
-        white = _matern(_distances(rows, self._known)) @ self._projection[:, :-1]
-        prior = self.variance * _matern(_distances(rows, _mirrored(rows)))
+        rows, trend = self._embedded(points)
+        white = self._projected(rows, trend, slice(-1))
+        distances = _distances(rows, _mirrored(rows))
+        np.fill_diagonal(distances, 0)  # an unseen choice counts as unlike any, even itself
+        prior = self.variance * _matern(distances) + trend @ trend.T
         return np.asarray(prior - white @ white.T)
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of the noise-free function (2.25 and 2.26)."""
-        projected = _matern(_distances(self._embedded(points), self._known)) @ self._projection
+        rows, trend = self._embedded(points)
+        projected = self._projected(rows, trend, slice(None))
         white = projected[:, :-1]
-        variance = self.variance - np.einsum("ij,ij->i", white, white)
+        variance = np.einsum("ij,ij->i", trend, trend) - np.einsum("ij,ij->i", white, white)
+        variance += self.variance
         return projected[:, -1] + self.offset, np.sqrt(np.maximum(variance, 1e-12))

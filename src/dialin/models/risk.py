@@ -31,7 +31,9 @@ class Risk:
         self.n_recent_failures = int((seen.bad[-_RECENT:] >= recent[0]).sum())
 
         features = Features(space, points)
-        prior = gp.Prior.over(features, length=(0.5, 1.5), variance=(0.2, 1.5), noise=(0.05, 1.5))
+        prior = gp.Prior.over(
+            features, length=(0.5, 1.5), trend=(0.02, 1), variance=(0.2, 1.5), noise=(0.05, 1.5)
+        )
         n_results = len(seen.scored) + len(seen.bad)
         has_just_failed = recent[-1] == seen.bad[-1] and earlier and earlier.updated_at < n_results
         if has_just_failed and len(seen.bad) <= _RECENT:

@@ -53,7 +53,7 @@ def _model(space: Space, seen: Observations) -> gp.GaussianProcess:
     numbers = seen.thinned(seen.scored, _MAX_POINTS)
     points, losses = seen.points[numbers], seen.losses[numbers]
     y, features = Warp.fit(losses)(losses), Features(space, points)
-    prior = gp.Prior.over(features, length=(0.3, 0.75), variance=(2, 1), noise=(0.02, 1.5))
+    prior = gp.Prior.over(features, *gp.SEARCH_PRIOR)
     theta = gp.fit(features, points, y, prior, prior.mean, 25)
     return gp.GaussianProcess(features, points, y, theta, fit_mean=True)
 

@@ -23,7 +23,7 @@ from dialin.space.picker import Pick
 
 __all__ = ["Bayesian", "Surrogate", "Training"]
 
-_N_PARENTS = 5
+_N_PARENTS = 10
 _MAX_PENDING = 128
 _N_CLUSTERED = 2000
 _WORTHWHILE = 0.1  # of the warp's offset
@@ -34,15 +34,15 @@ class Move(NamedTuple):
     is_hopeful: bool
 
 
-_CYCLE = (Move("ei", True), Move("ucb", True), Move("ei", False), Move("ucb", True))
+_CYCLE = (Move("ei", False), Move("ucb", True), Move("ei", False), Move("bold", True))
 
 
 class Bayesian(StepwiseSampler):
     """Starts with `n_initial` Sobol points, then takes the point that an acquisition rates highest.
 
     `acquisition` is "ei" (expected improvement), "ucb" (confidence bound), "pi" (probability of
-    improvement) or "mean". "auto" keeps to "ei" or "ucb" while that improves the best loss, and
-    otherwise changes.
+    improvement), "mean", or "bold" (expected improvement at twice the deviation). "auto" takes turns
+    between "ei" and the explorers "ucb" and "bold", and keeps to one while it improves the loss.
 
     `batch` says how trials that run side by side are kept apart. "auto" treats running points as
     measured, which shrinks the variance there. "bucb" does so with the confidence bound alone
@@ -54,9 +54,9 @@ class Bayesian(StepwiseSampler):
     max_rounds = 10  # of the search for the acquisition's peak
 
     @suggests_keywords
-    def __init__(self, acquisition: str = "auto", batch: str = "auto", n_initial: int = 4) -> None:
+    def __init__(self, acquisition: str = "auto", batch: str = "auto", n_initial: int = 3) -> None:
         check_count("n_initial", n_initial, least=0)
-        check_option("acquisition", acquisition, ["auto", *ACQUISITIONS.keys() - {"bold"}])
+        check_option("acquisition", acquisition, ["auto", *ACQUISITIONS])
         check_option("batch strategy", batch, ["auto", "bucb", "kmeans"])
         if batch == "bucb" and acquisition not in ("auto", "ucb"):
             raise ValueError(f'batch="bucb" uses the confidence bound, not {acquisition!r}.')
@@ -91,7 +91,7 @@ class Bayesian(StepwiseSampler):
         score = fenced(score, request, seen)
         leaders = seen.best(max(_N_PARENTS, len(request.history.front)))
         if len(leaders) > _N_PARENTS:
-            leaders = request.rng.permutation(leaders)[: 4 * _N_PARENTS]
+            leaders = request.rng.permutation(leaders)[: 2 * _N_PARENTS]
         parents = seen.points[leaders]
         ranked, _ = ranked_candidates(score, request.picker, parents, self.max_rounds)
         if not is_clustered:

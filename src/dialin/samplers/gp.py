@@ -27,7 +27,7 @@ class GP(Bayesian):
         self,
         acquisition: str = "auto",
         batch: str = "auto",
-        n_initial: int = 4,
+        n_initial: int = 3,
         surrogate: Any = None,
     ) -> None:
         super().__init__(acquisition, batch, n_initial)
@@ -48,7 +48,7 @@ class GP(Bayesian):
         if self.regressor is not None:
             model = FittedCopy(self.regressor, features(points), y, request.rng)
             return Spaced(model.predict, features, points, training.pending)
-        prior = gp.Prior.over(features, length=(0.3, 0.75), variance=(2, 1), noise=(0.007, 1.5))
+        prior = gp.Prior.over(features, *gp.SEARCH_PRIOR)
         earlier = remembered_fit(request, training.name)
         if fit := gp.refit(earlier, training.n_results, features, points, y, prior):
             request.remember(**{training.name: list(fit)})

@@ -14,7 +14,8 @@ class Mutations:
     """A stock of `n` random changes, drawn at once because small NumPy calls are mostly overhead.
 
     Each changes one, two or most of a point's active parameters. Numbers take a step whose size
-    is about log-uniform between `steps`, and choices are drawn again.
+    is about log-uniform between `steps`, and choices are drawn again. The share `leaps` of the
+    changes go so far that most end on a bound.
     """
 
     def __init__(
@@ -23,6 +24,7 @@ class Mutations:
         n: int,
         rng: np.random.Generator,
         steps: tuple[float, float] = (0.02, 0.4),
+        leaps: float = 0,
     ) -> None:
         self._space, self._used = space, 0
         self._fresh, self._order = rng.random((2, n, space.n_columns))
@@ -30,6 +32,8 @@ class Mutations:
         self._shares = np.resize([0, 1 / space.n_columns, 0.7], (n, 1))
         sizes = steps[0] * (steps[1] / steps[0]) ** rng.random((n, 1))
         self._steps = (self._fresh - 0.5) * (4 * sizes)
+        if leaps:
+            self._steps[rng.random(n) < leaps] *= 20
         if space.levels.any():
             # Half a cell more, or a small step would round back to where it began.
             half_cells = 0.5 / np.where(space.levels, space.levels, np.inf)

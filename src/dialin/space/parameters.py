@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from graphlib import CycleError, TopologicalSorter
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -31,7 +33,11 @@ class Condition:
 
     def holds(self, points: Floats) -> Bools:
         # NaN sorts last, so the children of an inactive parent are inactive too.
-        return np.asarray(np.searchsorted(self.edges, points[:, self.column]) % 2 == 1)
+        return (self._edges.searchsorted(points[:, self.column]) & 1).astype(bool)
+
+    @cached_property
+    def _edges(self) -> Floats:
+        return np.array(self.edges)
 
     @classmethod
     def between(cls, column: int, lows: Floats, highs: Floats) -> "Condition":
@@ -50,10 +56,9 @@ class Parameter:
     when: tuple[tuple[str, Wanted], ...] = ()
 
     def is_active(self, points: Floats) -> Bools:
-        active = np.ones(len(points), dtype=bool)
-        for condition in self.conditions:
-            active &= condition.holds(points)
-        return active
+        if not self.conditions:
+            return np.ones(len(points), dtype=bool)
+        return reduce(and_, [condition.holds(points) for condition in self.conditions])
 
 
 @contextmanager
