@@ -416,11 +416,11 @@ class Study:
         """A row for each trial, with a column for each parameter and metric."""
         return to_frame(self._history)
 
-    def importance(self) -> "Importance":
-        """How much each parameter matters to the result, with its uncertainty."""
+    def importance(self, goal: str | None = None) -> "Importance":
+        """How much each parameter matters to `goal` (by default the first), with uncertainty."""
         from dialin.analysis.importance import importance
 
-        return importance(self._history)
+        return importance(self._history, goal)
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page on the study, which works offline."""

@@ -1,5 +1,6 @@
 """Whether the best value observed owes much to luck."""
 
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,8 +33,9 @@ def luck_of_best(history: History) -> Luck | None:
     values = results_at(history, history.labels[best.number])
     if len(values) == 1:
         return _modelled_luck(history, best.number)
-    expected = (sum(values) - best.values[0]) / (len(values) - 1)
-    return None if min(values) == max(values) else Luck(expected, float(np.std(values, ddof=1)))
+    scatter = statistics.stdev(values)  # exact, so it neither overflows nor rounds away from 0
+    values.remove(best.values[0])
+    return Luck(statistics.mean(values), scatter) if scatter else None
 
 
 def _modelled_luck(history: History, best: int) -> Luck | None:

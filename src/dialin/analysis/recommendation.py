@@ -1,8 +1,10 @@
 """The settings to use, when the best result observed may owe much to luck."""
 
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from dialin.analysis.belief import Belief, belief_of
 from dialin.analysis.text import shown, shown_point
@@ -84,13 +86,11 @@ def _is_ahead(belief: Belief, pair: Floats) -> bool:
 
 def _from_results_alone(history: History, best: Trial) -> Recommendation:
     """Too few or too equal results for a model: the best point's own runs must do."""
-    import scipy
-
     labels = history.labels[best.number]
-    values = np.array(results_at(history, labels))
-    mean, reach = float(values.mean()), np.inf
+    values = results_at(history, labels)
+    mean, reach = statistics.mean(values), np.inf
     if len(values) > 1:
-        error = values.std(ddof=1) / np.sqrt(len(values))
+        error = statistics.stdev(values) / np.sqrt(len(values))
         reach = float(scipy.special.stdtrit(len(values) - 1, 0.95) * error)
     elif np.sum(history.losses[:, 0] == history.loss(best)) > 2:
         reach = 0.0

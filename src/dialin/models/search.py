@@ -16,7 +16,7 @@ _LEAPS = 0.15  # a parameter whose effect runs one way is best at a bound
 
 
 def ranked_candidates(
-    score: Score, picker: Picker, parents: Floats, max_rounds: int = 10
+    score: Score, picker: Picker, parents: Floats, max_rounds: int, finest_step: float
 ) -> tuple[Floats, Floats]:
     """Candidates and their scores, best first.
 
@@ -26,7 +26,7 @@ def ranked_candidates(
     space, rng = picker.space, picker.rng
     dimensions = int(space.is_free.sum())
     size, n_rounds = min(24 + 8 * dimensions, 96), min(1 + 3 * dimensions // 4, max_rounds)
-    mutations = Mutations(space, (2 + n_rounds) * size, rng, leaps=_LEAPS)
+    mutations = Mutations(space, (2 + n_rounds) * size, rng, (finest_step, 0.4), _LEAPS)
     batch = [space.sample(2 * size, rng)]
     if len(parents):
         batch.append(mutations.apply(parents, 2 * size))

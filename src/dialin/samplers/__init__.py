@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from dialin.errors import check_option
+from dialin.samplers.auto import Auto
 from dialin.samplers.base import Proposal, Sampler
 from dialin.samplers.cmaes import CMAES
 from dialin.samplers.forest import Forest
@@ -21,6 +22,7 @@ __all__ = [
     "GP",
     "NSGA2",
     "TPE",
+    "Auto",
     "Forest",
     "Gradient",
     "Grid",
@@ -32,7 +34,7 @@ __all__ = [
 ]
 
 BY_NAME: dict[str, Callable[[], Sampler]] = {
-    "auto": GP,
+    "auto": Auto,
     "gp": GP,
     "tpe": TPE,
     "forest": Forest,

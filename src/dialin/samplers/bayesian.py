@@ -71,16 +71,18 @@ class Bayesian(StepwiseSampler):
         """
 
     def choose(self, request: Request) -> Pick | None:
-        if not request.planned:
-            seen = Observations.of(request.history)
-            is_ready = request.number >= self.n_initial and len(seen.scored) >= 3
-            has_contrast = len(seen.bad) or not seen.is_flat
-            is_ready &= not is_opening(request)
-            if not (is_ready and has_contrast and request.space.is_free.any()):
-                return next_sobol(request, centre_first=True)
-            with single_threaded():
-                request.planned = self._plan(request, seen)
-        return request.picker.take(request.planned.pop(0)) or request.picker.take_any()
+        if request.planned:
+            return _take_planned(request)
+        return self.choose_from(request, Observations.of(request.history))
+
+    def choose_from(self, request: Request, seen: Observations) -> Pick | None:
+        is_ready = request.number >= self.n_initial and len(seen.scored) >= 3
+        has_contrast = len(seen.bad) or not seen.is_flat
+        if is_opening(request) or not (is_ready and has_contrast and request.space.is_free.any()):
+            return next_sobol(request, centre_first=True)
+        with single_threaded():
+            request.planned = self._plan(request, seen)
+        return _take_planned(request)
 
     def _plan(self, request: Request, seen: Observations) -> list[Floats]:
         """Ranked candidates for the next point, or for each of the next several."""
@@ -93,7 +95,8 @@ class Bayesian(StepwiseSampler):
         if len(leaders) > _N_PARENTS:
             leaders = request.rng.permutation(leaders)[: 2 * _N_PARENTS]
         parents = seen.points[leaders]
-        ranked, _ = ranked_candidates(score, request.picker, parents, self.max_rounds)
+        finest = np.clip(1 / len(seen.scored), 1e-3, 0.02)  # a longer search refines further
+        ranked, _ = ranked_candidates(score, request.picker, parents, self.max_rounds, finest)
         if not is_clustered:
             return [ranked]
         # The search's candidates crowd around one peak. Random ones show the others.
@@ -108,6 +111,10 @@ class Bayesian(StepwiseSampler):
         is_auto = self.acquisition == "auto"
         move = _next_move(request, seen) if is_auto else Move(self.acquisition, True)
         return worth(Forecaster(self.surrogate, request, seen, numbers, pending), *move)
+
+
+def _take_planned(request: Request) -> Pick | None:
+    return request.picker.take(request.planned.pop(0)) or request.picker.take_any()
 
 
 def _next_move(request: Request, seen: Observations) -> Move:
