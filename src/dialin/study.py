@@ -29,6 +29,7 @@ from dialin.goals import Goals, Limits, direction_of, read_goals, read_limits, s
 from dialin.history import History, Setup
 from dialin.journal import Journal, ending, now
 from dialin.loop import Loop
+from dialin.monitor import prune_by_hand, report_by_hand
 from dialin.progress import Progress
 from dialin.pruners import Pruner, get_pruner
 from dialin.results import Result, as_json, printable, read_result
@@ -218,6 +219,23 @@ class Study:
         """Record that an open trial gave no result, and why."""
         text = describe_error(error) if isinstance(error, BaseException) else printable(str(error))
         return self._close(trial, None, text)
+
+    def report(
+        self,
+        trial: Trial | int,
+        value: Any,
+        step: float | None = None,
+        *,
+        pruner: str | Pruner | None = "auto",
+        direction: str | None = None,
+    ) -> bool:
+        """Record an open trial's progress. True if it has been closed as pruned."""
+        find = partial(_find, trial=trial)
+        return report_by_hand(self._journal, get_pruner(pruner), find, value, step, direction)
+
+    def prune(self, trial: Trial | int) -> Trial:
+        """Close an open trial with no result and no failure."""
+        return prune_by_hand(self._journal, partial(_find, trial=trial))
 
     def _close(self, trial: Trial | int, result: Result | None, error: str | None) -> Trial:
         def decide(history: History) -> list[Finished]:

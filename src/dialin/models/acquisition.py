@@ -9,6 +9,7 @@ import scipy
 from dialin.arrays import Floats
 
 _WIDTH = 3.3  # of the confidence bound, in standard deviations
+BOLDNESS = 2.0  # what an explorer multiplies the deviation by
 _MARGIN = 0.05  # in standard deviations of the warped losses
 
 
@@ -33,7 +34,9 @@ def log_chance_of_improvement(mean: Floats, deviation: Floats, best: float) -> F
 BY_NAME: dict[str, Callable[[Floats, Floats, float], Floats]] = {
     "ei": log_expected_improvement,
     "ucb": lambda mean, deviation, best: _WIDTH * deviation - mean,
-    "bold": lambda mean, deviation, best: log_expected_improvement(mean, 2 * deviation, best),
+    "bold": lambda mean, deviation, best: log_expected_improvement(
+        mean, BOLDNESS * deviation, best
+    ),
     "pi": log_chance_of_improvement,
     "mean": lambda mean, deviation, best: -mean,
 }

@@ -34,7 +34,7 @@ class Observations:
         is_several = len(history.goals) > 1
         measured = history.losses if is_several else losses[:, None]
         scored = _are_scored(points, measured, inside)
-        bad = inside & ~scored & (history.failed | ~np.isnan(measured[:, 0]))
+        bad = inside & ~scored & (history.failed | ~np.isnan(losses))
         if is_several:
             losses = 1 + _evenly(np.arange(len(points)))
             losses[[trial.number for trial in history.front]] -= 1

@@ -5,6 +5,7 @@ import scipy
 
 from dialin.arrays import Floats
 from dialin.models import hypervolume
+from dialin.models.acquisition import BOLDNESS
 from dialin.models.acquisition import BY_NAME as ACQUISITIONS
 from dialin.models.search import Score
 from dialin.samplers.forecasts import LOSS, Forecast, Forecaster
@@ -12,7 +13,6 @@ from dialin.samplers.forecasts import LOSS, Forecast, Forecaster
 _OVERHEAD_SECONDS = 0.01  # differences in duration below this are noise
 _THRIFT = 0.5  # the power of the duration that a gain is divided by
 _MAX_FRONT = 256
-P = dict(hope=False, wide=1.0)
 
 
 def worth(forecaster: Forecaster, acquisition: str, is_hopeful: bool) -> Score:
@@ -49,11 +49,7 @@ def _volume_gain(forecaster: Forecaster, is_hopeful: bool, acquisition: str) -> 
     by_goal = {
         goal: forecast
         for goal, losses in enumerate(seen.measured.T)
-        if (
-            forecast := forecaster(
-                f"goal {goal}" if goal else LOSS, losses, is_hopeful and P["hope"]
-            )
-        )
+        if (forecast := forecaster(f"goal {goal}" if goal else LOSS, losses, is_hopeful))
     }
     numbers = [trial.number for trial in request.history.front]
     numbers = np.intersect1d(numbers[:: 1 + len(numbers) // _MAX_FRONT], seen.scored).tolist()
@@ -66,11 +62,11 @@ def _volume_gain(forecaster: Forecaster, is_hopeful: bool, acquisition: str) -> 
     front = np.concatenate([losses[numbers], expected])
     places, volumes = hypervolume.undominated_places(front, reference, request.rng)
     levels = [f.warp(column) for f, column in zip(forecasts, places.T, strict=True)]
-    w = P["wide"] if acquisition in ("ucb", "bold") else 1
+    boldness = BOLDNESS if acquisition in ("ucb", "bold") else 1
 
     def gain(points: Floats) -> Floats:
         predictions = [forecast.predict(points) for forecast in forecasts]
-        predictions = [(m, w * d) for m, d in predictions]
+        predictions = [(mean, boldness * deviation) for mean, deviation in predictions]
         return hypervolume.log_expected_volume(predictions, levels, volumes)
 
     return gain
