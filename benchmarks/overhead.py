@@ -27,6 +27,8 @@ TASKS = {
 }
 TRIALS = 100
 WARM_UP_TRIALS = 15
+# A bare `import dialin` loads nothing, so name what a search needs.
+IMPORTS = ("from dialin import minimize", "import optuna")
 PARTS = ("trials", "long", "import")
 
 
@@ -48,8 +50,8 @@ def _measure_here(runs: list[Run]) -> Cost:
     return Cost(ms, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
-def import_seconds(module: str) -> float:
-    code = f"from time import perf_counter as now; t = now(); import {module}; print(now() - t)"
+def import_seconds(statement: str) -> float:
+    code = f"from time import perf_counter as now; t = now(); {statement}; print(now() - t)"
     return float(subprocess.check_output([sys.executable, "-c", code]))
 
 
@@ -84,7 +86,7 @@ def report_long(data: Path | None, n_trials: int) -> None:
 def report_import(repeats: int) -> None:
     print(f"Import time, median of {repeats}")
     # Interleaved, so that a change in the machine's load falls on both.
-    pairs = [(import_seconds("dialin"), import_seconds("optuna")) for _ in range(repeats)]
+    pairs = [tuple(map(import_seconds, IMPORTS)) for _ in range(repeats)]
     ours, theirs = (1000 * statistics.median(times) for times in zip(*pairs, strict=True))
     print(f"  {'dialin':14}{ours:8.2f} ms")
     print(f"  {'optuna':14}{theirs:8.2f} ms  {theirs / ours:.2f} x Dialin's")

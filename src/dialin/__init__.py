@@ -3,63 +3,70 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dialin import executors, pruners, samplers
-from dialin.api import maximize, minimize
-from dialin.context import Pruned, current_trial, report
-from dialin.errors import (
-    ResultError,
-    SearchFailedError,
-    SpaceError,
-    SpaceExhaustedError,
-    StorageError,
-)
-from dialin.results import WithGradient
-from dialin.space.specs import Choice, Float, Int, When
-from dialin.study import Study, load
-from dialin.trial import State, Trial
-
 __version__ = "0.1.0"
 
-__all__ = [
-    "Choice",
-    "Float",
-    "Int",
-    "Pruned",
-    "ResultError",
-    "SearchFailedError",
-    "SpaceError",
-    "SpaceExhaustedError",
-    "State",
-    "StorageError",
-    "Study",
-    "Trial",
-    "When",
-    "WithGradient",
-    "current_trial",
-    "executors",
-    "load",
-    "maximize",
-    "minimize",
-    "pruners",
-    "report",
-    "samplers",
-]
-
-# These need heavy libraries, so they load on first use.
-_LAZY = {
-    "MetaTuner": "dialin.tuner",
-    "SearchCV": "dialin.sklearn",
-    "Tuner": "dialin.tuner",
-    "compare": "dialin.sklearn",
-    "scheduler": "dialin.tuner",
+# Each name loads on first use, so that a command or a worker pays only for what it needs.
+_HOMES = {
+    "api": ["maximize", "minimize"],
+    "context": ["Pruned", "current_trial", "report"],
+    "errors": [
+        "ResultError",
+        "SearchFailedError",
+        "SpaceError",
+        "SpaceExhaustedError",
+        "StorageError",
+    ],
+    "results": ["WithGradient"],
+    "sklearn": ["SearchCV", "compare"],
+    "space.specs": ["Choice", "Float", "Int", "When"],
+    "study": ["Study", "load"],
+    "trial": ["State", "Trial"],
+    "tuner": ["MetaTuner", "Tuner", "scheduler"],
 }
-_LAZY_MODULES = ("hypergradients", "integrations", "plots")
+_MODULES = ["executors", "hypergradients", "integrations", "plots", "pruners", "samplers"]
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from dialin import executors as executors
+    from dialin import hypergradients as hypergradients
+    from dialin import integrations as integrations
+    from dialin import plots as plots
+    from dialin import pruners as pruners
+    from dialin import samplers as samplers
+    from dialin.api import maximize as maximize
+    from dialin.api import minimize as minimize
+    from dialin.context import Pruned as Pruned
+    from dialin.context import current_trial as current_trial
+    from dialin.context import report as report
+    from dialin.errors import ResultError as ResultError
+    from dialin.errors import SearchFailedError as SearchFailedError
+    from dialin.errors import SpaceError as SpaceError
+    from dialin.errors import SpaceExhaustedError as SpaceExhaustedError
+    from dialin.errors import StorageError as StorageError
+    from dialin.results import WithGradient as WithGradient
+    from dialin.sklearn import SearchCV as SearchCV
+    from dialin.sklearn import compare as compare
+    from dialin.space.specs import Choice as Choice
+    from dialin.space.specs import Float as Float
+    from dialin.space.specs import Int as Int
+    from dialin.space.specs import When as When
+    from dialin.study import Study as Study
+    from dialin.study import load as load
+    from dialin.trial import State as State
+    from dialin.trial import Trial as Trial
+    from dialin.tuner import MetaTuner as MetaTuner
+    from dialin.tuner import Tuner as Tuner
+    from dialin.tuner import scheduler as scheduler
+else:
+    __all__ = sorted(name for names in [*_HOMES.values(), _MODULES] for name in names)
 
     def __getattr__(name: str) -> Any:
-        if name in _LAZY_MODULES:
+        if name in _MODULES:
             return import_module(f"dialin.{name}")
-        if name in _LAZY:
-            return getattr(import_module(_LAZY[name]), name)
-        raise AttributeError(f"module 'dialin' has no attribute {name!r}")
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"dialin.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'dialin' has no attribute {name!r}", name=name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

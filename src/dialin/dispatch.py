@@ -62,7 +62,7 @@ def recoveries(history: History) -> list[Released | Finished]:
     events: list[Released | Finished] = []
     orphans = [n for n, owner in history.owners.items() if owner and not is_alive(owner)]
     for number in [*orphans, *history.released]:
-        if number in history.outside:
+        if number in history.outside and number not in history.wanted_outside:
             error = "It was interrupted, and the space or constraint has since ruled it out"
             events.append(ending(number, history.trials[number].attempt, None, error))
         elif number in orphans:

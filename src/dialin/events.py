@@ -13,7 +13,10 @@ class _Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="event
 
 
 class Created(_Event, frozen=True):
-    """Always first. `goals` has the direction of each metric to optimise."""
+    """Always first. `goals` has the direction of each metric to optimise.
+
+    It may come again, to mend a misspelt metric, for as long as no trial has a result.
+    """
 
     goals: Goals
     seed: int

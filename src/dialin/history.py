@@ -63,6 +63,7 @@ class History:
         self.trials: list[Trial] = []
         self.labels: list[Labels] = []
         self.outside: set[int] = set()  # of today's space or constraint
+        self.wanted_outside: set[int] = set()  # enqueued there on purpose
         self.queue: dict[int, Enqueued] = {}
         self.owners: dict[int, str | None] = {}  # of the attempts under way
         self.released: set[int] = set()  # trials that wait to run again
@@ -119,7 +120,7 @@ class History:
         elif type(event) is Noted:
             self.notes.update(event.notes)
         elif type(event) is Created:
-            self.goals, self.seed = event.goals, event.seed
+            self.goals, self.seed, self._table = event.goals, event.seed, Table()
         elif type(event) is Reseeded:
             self.seed = event.seed
         self.n_events += 1
@@ -147,6 +148,8 @@ class History:
         number = event.number
         if number == len(self.trials):
             self._append(event, added=False)
+            if event.outside:
+                self.wanted_outside.add(number)
         else:
             earlier = self.trials[number]
             self.n_failed -= earlier.state is State.FAILED

@@ -19,6 +19,8 @@ from dialin.trial import State
 
 E = TypeVar("E", bound=Event)
 
+_FRESH = "or start a new study with another name= or file"
+
 
 class Journal:
     def __init__(self, storage: Storage, setup: Setup) -> None:
@@ -86,7 +88,11 @@ class Journal:
             if not history.n_events:
                 events.append(Created(goals, secrets.randbits(32) if seed is None else seed))
             else:
-                self._check_resumable(history, goals)
+                if _can_rename(history, goals):
+                    events.append(Created(goals, history.seed))
+                else:
+                    self._check_direction(history, goals)
+                self._check_space(history)
                 events += [Reseeded(seed)] if seed is not None and seed != history.seed else []
             scope = _scope(history, limits, allow_repeats)
             earlier = history.scope and replace(
@@ -96,20 +102,27 @@ class Journal:
 
         self.write(decide)
 
-    def _check_resumable(self, history: History, goals: Goals) -> None:
-        fresh = "or start a new study with another name= or file"
+    def _check_direction(self, history: History, goals: Goals) -> None:
         if list(goals.items()) != list(history.goals.items()):
             raise ValueError(
                 f"Cannot resume {self.storage} with direction={direction_of(goals)!r}."
-                f" Go on with direction={direction_of(history.goals)!r}, as it began, {fresh}."
+                f" Go on with direction={direction_of(history.goals)!r}, as it began, {_FRESH}."
             )
+
+    def _check_space(self, history: History) -> None:
         if history.labels and history.scope:
             names = dict.fromkeys(name for group in history.scope.space for name in group)
             if names.keys().isdisjoint(history.space.names):
                 raise ValueError(
                     f"Cannot resume {self.storage}: it searches other parameters altogether"
-                    f" ({', '.join(names)}). Give it that space, {fresh}."
+                    f" ({', '.join(names)}). Give it that space, {_FRESH}."
                 )
+
+
+def _can_rename(history: History, goals: Goals) -> bool:
+    """A misspelt metric fails every trial, and must not poison the file."""
+    has_only_failed = 0 < len(history.trials) == history.n_failed
+    return has_only_failed and list(goals) != list(history.goals)
 
 
 def _scope(history: History, limits: Limits, allow_repeats: bool) -> Scoped:

@@ -82,7 +82,7 @@ def test_likelihood_matches_scikit_learn(seed):
     points, y, theta, _ = problem(seed)
     features, flat = Features(SPACE, points), gp.Prior(theta, np.ones(7))
     x = features(points)
-    value, _ = gp.negative_log_posterior(theta, features, x, features.terms(x), y, flat)
+    value, _ = gp.negative_log_posterior(theta, features, x, features.terms(points, x), y, flat)
     expected = reference(points, y, theta).log_marginal_likelihood_value_
     assert -value - len(y) / 2 * np.log(2 * np.pi) == pytest.approx(expected, abs=1e-5)
 
@@ -90,8 +90,9 @@ def test_likelihood_matches_scikit_learn(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_gradient_matches_finite_differences(seed):
     points, y, theta, _ = problem(seed)
+    points = np.column_stack([points, np.random.default_rng(0).random((len(y), seed % 3))])
     features = Features(SPACE, points)
-    arguments = (features, features(points), features.terms(features(points)), y, PRIOR)
+    arguments = (features, features(points), features.terms(points, features(points)), y, PRIOR)
     numeric = approx_fprime(theta, lambda t: gp.negative_log_posterior(t, *arguments)[0], 1e-6)
     _, analytic = gp.negative_log_posterior(theta, *arguments)
     np.testing.assert_allclose(analytic, numeric, rtol=1e-3, atol=1e-3)

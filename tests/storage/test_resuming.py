@@ -195,3 +195,27 @@ def test_the_log_keeps_what_an_amendment_corrects(search, path):
     assert dialin.load(path).best_value == 12.35
     log = sqlite3.connect(path).execute("SELECT group_concat(event) FROM events").fetchone()[0]
     assert "123.5" in log
+
+
+def test_a_misspelt_metric_does_not_poison_the_file(tmp_path):
+    def search(metric):
+        options = {"metric": metric, "storage": tmp_path / "a.db", "progress": False}
+        return dialin.minimize(lambda p: {"loss": p["n"], "size": 1}, {"n": range(9)}, 3, **options)
+
+    with pytest.raises(dialin.ResultError, match="Did you mean 'loss'"):
+        search("los")
+    assert [trial.state for trial in search("loss").trials] == ["complete"] * 3
+    with pytest.raises(ValueError, match="Cannot resume"):
+        search("size")
+
+
+def test_an_interrupted_trial_that_was_enqueued_outside_runs_again(tmp_path):
+    def interrupt(params):
+        raise KeyboardInterrupt
+
+    study = dialin.Study({"n": range(9)}, storage=tmp_path / "a.db")
+    study.enqueue({"n": 20}, outside=True)
+    with pytest.raises(KeyboardInterrupt):
+        study.optimize(interrupt, 1)
+    resumed = dialin.minimize(lambda p: p["n"], {"n": range(9)}, 1, storage=tmp_path / "a.db")
+    assert resumed.trials[0].value == 20

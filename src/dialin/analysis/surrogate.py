@@ -138,7 +138,7 @@ class Surrogate:
         def waves(points: Floats) -> Floats:
             x = features(points)
             return np.asarray(
-                np.cos(x @ frequencies + phases) @ heights + features.terms(x) @ trend
+                np.cos(x @ frequencies + phases) @ heights + features.terms(points, x) @ trend
             )
 
         noise = rng.normal(0, np.sqrt(model.noise), len(self._y))

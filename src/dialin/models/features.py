@@ -15,6 +15,8 @@ class Features:
 
     Values that no trial has had need no feature, so a choice of thousands costs no more than the
     history's length. `groups` gives each feature's parameter, counted among the free columns.
+
+    Points may have further columns after the space's. They become terms of the trend as they are.
     """
 
     def __init__(self, space: Space, points: Floats) -> None:
@@ -28,6 +30,7 @@ class Features:
         self.groups = group_of_column[np.concatenate([self._numbers, self._columns])]
         self.n_groups = int(space.is_free.sum())
         self.is_choice = ~space.is_ordered[space.is_free]
+        self._n_columns, self.n_further = space.n_columns, points.shape[1] - space.n_columns
         self.term_groups = np.concatenate([self.groups[: len(self._numbers)], self.groups])
 
     def __call__(self, points: Floats) -> Floats:
@@ -39,14 +42,13 @@ class Features:
         matches = np.fmax(points[:, self._columns], _INACTIVE_CHOICE) == self._values
         return np.concatenate([numbers, _CHOICE_SCALE * matches], axis=1)
 
-    def terms(self, x: Floats) -> Floats:
-        """Of a trend in the features `x`: a parabola and a line per number, then the indicators."""
+    def terms(self, points: Floats, x: Floats) -> Floats:
+        """Of a trend, given the points' features: a parabola and a line per number, and so on."""
         n = len(self._numbers)
         # Uniform numbers give the lines a variance of 1. Both shapes have a mean of 0.
         lines = (x[:, :n] - 0.5) * 12**0.5
-        return np.concatenate(
-            [_BEND * (lines * lines - 1), lines, x[:, n:] / _CHOICE_SCALE], axis=1
-        )
+        indicators, further = x[:, n:] / _CHOICE_SCALE, points[:, self._n_columns :]
+        return np.concatenate([_BEND * (lines * lines - 1), lines, indicators, further], axis=1)
 
     def squared_norms(self, scaled: Floats, inverse_scales: Floats) -> Floats:
         """Of features times `inverse_scales`, as if unseen choices had an indicator too."""

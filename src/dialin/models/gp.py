@@ -84,7 +84,8 @@ def _matern(distances: Floats) -> Floats:
 
 def trend_weights(features: Features, theta: Floats) -> Floats:
     """The prior standard deviation of the coefficient of each of `features.terms`."""
-    return np.asarray(np.exp(theta[-3] / 2 - theta[features.term_groups]))
+    logs = theta[-3] / 2 - theta[features.term_groups]
+    return np.concatenate([np.exp(logs), np.ones(features.n_further)])
 
 
 def _inverse_cholesky(correlation: Floats, trend: Floats, theta: Floats) -> Floats:
@@ -117,16 +118,16 @@ def negative_log_posterior(
     weights = precision - alpha[:, None] * alpha
     noise_slope = weights.trace() / 2
     by_term = (trend * (weights @ trend)).sum(axis=0)
-    trend_slope = by_term.sum() / 2
+    by_own_term = by_term[: len(features.term_groups)]
     weights *= slopes
     # Half of the sum over pairs of weights * (x_i - x_j)^2, without forming the pairs.
     by_feature = weights.sum(axis=0) @ (scaled * scaled) - (scaled * (weights @ scaled)).sum(axis=0)
     gradient = deviation / prior.spread
     gradient[:-3] += math.exp(theta[-2]) / 3 * np.bincount(features.groups, by_feature)
-    gradient[:-3] -= np.bincount(features.term_groups, by_term)
-    gradient[-3] += trend_slope
-    # The slopes of the three variances add up to that of the covariance's overall scale.
-    gradient[-2] += (len(y) - misfit) / 2 - trend_slope
+    gradient[:-3] -= np.bincount(features.term_groups, by_own_term)
+    gradient[-3] += by_own_term.sum() / 2
+    # The slopes of all the variances add up to that of the covariance's overall scale.
+    gradient[-2] += (len(y) - misfit - by_term.sum()) / 2
     gradient[-2] -= (math.exp(theta[-1]) + _JITTER) * noise_slope
     gradient[-1] += math.exp(theta[-1]) * noise_slope
     return float(value), gradient
@@ -139,7 +140,7 @@ def fit(
     reach = 4 * prior.spread
     bounds = list(zip(prior.mean - reach, prior.mean + reach, strict=True))
     x = features(points)
-    arguments = (features, x, features.terms(x), y, prior)
+    arguments = (features, x, features.terms(points, x), y, prior)
     theta, _, _ = scipy.optimize.fmin_l_bfgs_b(
         negative_log_posterior, start, args=arguments, bounds=bounds, maxiter=iterations, factr=1e11
     )
@@ -204,7 +205,7 @@ class GaussianProcess:
 
     def _embedded(self, points: Floats) -> tuple[Floats, Floats]:
         x = self._features(points)
-        trend = self._features.terms(x)
+        trend = self._features.terms(points, x)
         trend *= self._trend_weights
         return _embedded(self._features, x, self._inverse_scales), trend
 

@@ -1,5 +1,7 @@
 """What earlier studies of related tasks say about this one."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy
 
@@ -8,13 +10,16 @@ from dialin.history import History
 from dialin.models import gp
 from dialin.models.features import Features
 from dialin.models.observations import Observations
+from dialin.models.spacing import Predict
 from dialin.models.threads import single_threaded
 from dialin.models.warp import Warp
 from dialin.space.space import Space
 
 _MAX_POINTS = 128
 _N_FINALISTS = 8  # of each study's trials, for the opening
-P = dict(trust=0.7, k=3.0, n=5, width=0.0)
+_MAX_OPENING = 4
+_TRUST = 0.6  # the weight of all the advice together, before any result
+_PATIENCE = 15  # the results that it takes to outweigh that
 
 
 class Advisers:
@@ -28,11 +33,12 @@ class Advisers:
                 if not seen.is_flat:
                     self._models.append(_model(space, seen))
                     finalists.append(points[seen.best(_N_FINALISTS)])
-        self.opening = np.empty((0, space.n_columns))
+        self.finalists = self.opening = np.empty((0, space.n_columns))
         if finalists:
             # A parameter that is new, or newly active, starts at its centre.
             pool = space.snap(np.nan_to_num(np.concatenate(finalists), nan=0.5).clip(0, 1))
-            self.opening = pool[_portfolio(self(pool), min(len(finalists) + 1, int(P["n"])))]
+            n_opening = min(len(finalists) + 1, _MAX_OPENING)
+            self.finalists, self.opening = pool, pool[_portfolio(self(pool), n_opening)]
 
     def __len__(self) -> int:
         return len(self._models)
@@ -40,6 +46,34 @@ class Advisers:
     def __call__(self, points: Floats) -> Floats:
         """(points, studies): the loss that each expects."""
         return np.column_stack([model.mean(points) for model in self._models])
+
+    def advised(
+        self,
+        fitted: Callable[[Floats, Floats, Floats], Predict],
+        points: Floats,
+        y: Floats,
+        pending: Floats,
+    ) -> Predict:
+        """The weighted advice, plus the model that `fitted` makes of what the advice gets wrong.
+
+        That model sees the advice as further columns, so a Gaussian process can doubt each weight.
+        """
+        weights = _weights(self(points), y)
+
+        def with_advice(points: Floats) -> tuple[Floats, Floats]:
+            advice = self(points)
+            return np.hstack([points, advice / np.sqrt(len(self))]), advice @ weights
+
+        known, expected = with_advice(points)
+        centre = np.mean(y - expected)
+        predict_rest = fitted(known, y - expected - centre, with_advice(pending)[0])
+
+        def predict(points: Floats) -> tuple[Floats, Floats]:
+            extended, expected = with_advice(points)
+            rest, deviation = predict_rest(extended)
+            return expected + centre + rest, deviation
+
+        return predict
 
 
 def advisers_of(history: History) -> Advisers:
@@ -70,13 +104,10 @@ def _portfolio(advice: Floats, n: int) -> list[int]:
     return rows
 
 
-def weights(advice: Floats, y: Floats) -> Floats:
-    """How much of each study's advice to take: none if the results so far contradict it.
-
-    This is ridge regression towards equal shares, without negative weights.
-    """
+def _weights(advice: Floats, y: Floats) -> Floats:
+    """Ridge regression towards equal shares, without negative weights."""
     n_studies = advice.shape[1]
-    pull = np.sqrt(P["k"] * n_studies) * np.eye(n_studies)
+    pull = np.sqrt(_PATIENCE * n_studies) * np.eye(n_studies)
     matrix = np.vstack([advice - advice.mean(axis=0), pull])
-    wanted = np.concatenate([y - y.mean(), pull.diagonal() * P["trust"] / n_studies])
+    wanted = np.concatenate([y - y.mean(), pull.diagonal() * _TRUST / n_studies])
     return np.asarray(scipy.optimize.nnls(matrix, wanted)[0])

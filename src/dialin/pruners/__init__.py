@@ -7,8 +7,9 @@ from dialin.pruners.auto import Auto
 from dialin.pruners.base import Pruner
 from dialin.pruners.hyperband import Hyperband
 from dialin.pruners.median import Median
+from dialin.pruners.racing import Racing
 
-__all__ = ["Auto", "Hyperband", "Median", "Pruner", "get_pruner"]
+__all__ = ["Auto", "Hyperband", "Median", "Pruner", "Racing", "get_pruner"]
 
 BY_NAME: dict[str, Callable[[], Pruner | None]] = {
     "auto": Auto,

@@ -13,6 +13,7 @@ from dialin.models.features import Features
 from dialin.models.observations import Observations
 from dialin.models.search import Score, ranked_candidates
 from dialin.models.threads import single_threaded
+from dialin.models.transfer import advisers_of
 from dialin.models.warp import Warp
 from dialin.samplers.base import Request, StepwiseSampler
 from dialin.samplers.fence import fenced
@@ -41,8 +42,8 @@ class Bayesian(StepwiseSampler):
     """Starts with `n_initial` Sobol points, then takes the point that an acquisition rates highest.
 
     `acquisition` is "ei" (expected improvement), "ucb" (confidence bound), "pi" (probability of
-    improvement), "mean", or "bold" (expected improvement at twice the deviation). "auto" takes turns
-    between "ei" and the explorers "ucb" and "bold", and keeps to one while it improves the loss.
+    improvement), "mean", or "bold" (expected improvement at twice the deviation). "auto" goes by
+    turns between "ei" and the explorers "ucb" and "bold", and keeps to one while it pays.
 
     `batch` says how trials that run side by side are kept apart. "auto" treats running points as
     measured, which shrinks the variance there. "bucb" does so with the confidence bound alone
@@ -91,10 +92,7 @@ class Bayesian(StepwiseSampler):
         is_clustered = self.batch == "kmeans" and len(pending) + n_left > 1
         score = self._score(request, seen, pending[:0] if is_clustered else pending)
         score = fenced(score, request, seen)
-        leaders = seen.best(max(_N_PARENTS, len(request.history.front)))
-        if len(leaders) > _N_PARENTS:
-            leaders = request.rng.permutation(leaders)[: 2 * _N_PARENTS]
-        parents = seen.points[leaders]
+        parents = _parents(request, seen)
         finest = np.clip(1 / len(seen.scored), 1e-3, 0.02)  # a longer search refines further
         ranked, _ = ranked_candidates(score, request.picker, parents, self.max_rounds, finest)
         if not is_clustered:
@@ -111,6 +109,18 @@ class Bayesian(StepwiseSampler):
         is_auto = self.acquisition == "auto"
         move = _next_move(request, seen) if is_auto else Move(self.acquisition, True)
         return worth(Forecaster(self.surrogate, request, seen, numbers, pending), *move)
+
+
+def _parents(request: Request, seen: Observations) -> Floats:
+    """Where the search for the acquisition's peak begins."""
+    history, rng = request.history, request.rng
+    leaders = seen.best(max(_N_PARENTS, len(history.front)))
+    if len(leaders) > _N_PARENTS:
+        leaders = rng.permutation(leaders)[: 2 * _N_PARENTS]
+    if not history.setup.related:
+        return seen.points[leaders]
+    advised = rng.permutation(advisers_of(history).finalists)[:_N_PARENTS]
+    return np.concatenate([seen.points[leaders], advised])
 
 
 def _take_planned(request: Request) -> Pick | None:

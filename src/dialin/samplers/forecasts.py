@@ -7,9 +7,10 @@ from typing import Protocol
 import numpy as np
 
 from dialin.arrays import Floats, Ints
-from dialin.models import transfer
 from dialin.models.features import Features
 from dialin.models.observations import Observations
+from dialin.models.spacing import Predict
+from dialin.models.transfer import advisers_of
 from dialin.models.warp import Warp, on_scale
 from dialin.samplers.base import Request
 
@@ -40,7 +41,7 @@ class Training:
 class Forecast:
     """`predict` works on the scale of `warp`, and was fitted to the trials in `numbers`."""
 
-    predict: Callable[[Floats], tuple[Floats, Floats]]
+    predict: Predict
     warp: Warp
     numbers: Ints
 
@@ -63,35 +64,13 @@ class Forecaster:
         if not len(values) or values.min() == values.max():
             return None
         warp = Warp.fit(values)
-        features = Features(self.request.space, np.concatenate([points, self.pending]))
+        history, y = self.request.history, warp(values)
 
-        def fitted(y: Floats) -> Surrogate:
-            training = Training(features, points, y, self.pending, len(self.seen.scored), name)
-            return self.surrogate(self.request, training, is_hopeful)
+        def fitted(points: Floats, y: Floats, pending: Floats) -> Predict:
+            features = Features(self.request.space, np.concatenate([points, pending]))
+            training = Training(features, points, y, pending, len(self.seen.scored), name)
+            return self.surrogate(self.request, training, is_hopeful).predict
 
-        history = self.request.history
-        if name == LOSS and history.setup.related and (advisers := transfer.advisers_of(history)):
-            return Forecast(_Advised(fitted, advisers, points, warp(values)).predict, warp, numbers)
-        return Forecast(fitted(warp(values)).predict, warp, numbers)
-
-
-class _Advised:
-    """The weighted advice of earlier studies, and a surrogate for what it gets wrong."""
-
-    def __init__(
-        self,
-        fitted: Callable[[Floats], Surrogate],
-        advisers: transfer.Advisers,
-        points: Floats,
-        y: Floats,
-    ) -> None:
-        advice = advisers(points)
-        self._advisers, self._weights = advisers, transfer.weights(advice, y)
-        rest = y - advice @ self._weights
-        self._centre, self._spread = rest.mean(), max(rest.std(), 1e-3)
-        self._model = fitted((rest - self._centre) / self._spread)
-
-    def predict(self, points: Floats) -> tuple[Floats, Floats]:
-        mean, deviation = self._model.predict(points)
-        advised = self._advisers(points) @ self._weights + self._centre
-        return advised + self._spread * mean, self._spread * deviation
+        if name == LOSS and history.setup.related and (advisers := advisers_of(history)):
+            return Forecast(advisers.advised(fitted, points, y, self.pending), warp, numbers)
+        return Forecast(fitted(points, y, self.pending), warp, numbers)
