@@ -1,30 +1,53 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# uv takes seconds where pip takes a minute. To use pip: make test INSTALL=".venv/bin/pip install"
+INSTALL ?= $(BIN)/uv pip install --python $(VENV)
 
-.PHONY: demo test lint clean
+# The tests start hundreds of interpreters, and each would compile SciPy afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint style layout types layers clusters release-check clean
 
 demo: $(VENV)/has-core
 	$(BIN)/python examples/demo.py
 
+# Whole files go to each process, so that a file's cluster or browser starts once.
 test: $(VENV)/has-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
-lint: $(VENV)/has-lint
+lint: style layout types layers
+
+style: $(VENV)/has-lint
 	$(BIN)/ruff check .
+
+layout: $(VENV)/has-lint
 	$(BIN)/ruff format --check .
+
+types: $(VENV)/has-lint
 	$(BIN)/mypy
+
+layers: $(VENV)/has-lint
 	$(BIN)/lint-imports
+
+# With these installed, `make test` runs the cluster tests too.
+clusters: $(VENV)/has-dask $(VENV)/has-ray $(VENV)/has-celery
+
+release-check: $(BIN)/uv
+	UV="$(abspath $(BIN)/uv)" .ci/release-check
 
 clean:
 	rm -rf $(VENV)
 
-$(VENV)/has-core: pyproject.toml
+$(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --no-compile --editable .
+	$(BIN)/python -m pip install --quiet uv
+
+$(VENV)/has-core: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --quiet --editable .
 	touch $@
 
 # has-test, has-lint and so on: the package with the extra of that name.
-$(VENV)/has-%: $(VENV)/has-core
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
+$(VENV)/has-%: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --quiet --editable ".[$*]"
 	touch $@
