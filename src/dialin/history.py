@@ -28,7 +28,7 @@ from dialin.goals import Goals, Limits, excess
 from dialin.space.labels import Labels, point_key
 from dialin.space.records import rebuild_space
 from dialin.space.space import Space
-from dialin.standings import Front, Table, with_room
+from dialin.standings import Distances, Front, Table, with_room
 from dialin.trial import Curve, Params, State, Trial
 
 
@@ -91,6 +91,7 @@ class History:
     def _forget_points(self) -> None:
         self._visits: Counter[str] = Counter()
         self._points = np.empty((0, 0))
+        self.distances = Distances()
         self._n_visits = self._n_points = 0
 
     def apply(self, event: Event) -> None:
@@ -279,7 +280,7 @@ class History:
             self._points = np.empty((0, self.space.n_columns))
         if self._n_points < n:
             self._points = with_room(self._points, n)
-            self._points[self._n_points : n] = self.space.encode(self.labels[self._n_points :])[0]
+            self._points[self._n_points : n] = self.space.place(self.labels[self._n_points :])
             self._n_points = n
         return self._points[:n]
 

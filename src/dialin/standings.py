@@ -79,6 +79,21 @@ class Table:
         return self._rows[: self._n_rows, 3 + self._n_goals :]
 
 
+class Distances:
+    """How far the points of a growing history lie from one of them, which seldom changes."""
+
+    def __init__(self) -> None:
+        self._known: tuple[int, Floats] = -1, np.empty(0)
+
+    def to(self, centre: int, points: Floats) -> Floats:
+        """Squared, with no column counting for more than half its range."""
+        known = self._known[1] if self._known[0] == centre else np.empty(0)
+        gaps = points[len(known) :] - points[centre]
+        np.fmin(np.abs(gaps, out=gaps), 0.5, out=gaps)
+        self._known = centre, np.concatenate([known, np.einsum("ij,ij->i", gaps, gaps)])
+        return self._known[1]
+
+
 def with_room(array: Floats, rows: int) -> Floats:
     """Doubling keeps the cost of growing an array constant per row. New rows are NaN."""
     if rows <= len(array):

@@ -1,4 +1,7 @@
+from itertools import chain
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from dialin.history import History
 from dialin.trial import detached
@@ -28,11 +31,11 @@ def to_frame(history: History) -> "pd.DataFrame":
         ("param_", declared, history.labels),
         ("metric_", {}, [trial.metrics for trial in trials]),
     ]:
-        for name in names | dict.fromkeys(name for row in rows for name in row):
+        for name in names | dict.fromkeys(chain.from_iterable(rows)):
             title = name
             while title in first or title in last:
                 title = prefix + title
-            first[title] = _column([detached(row.get(name, _ABSENT)) for row in rows])
+            first[title] = _column([row.get(name, _ABSENT) for row in rows])
     return pd.DataFrame(first | last)
 
 
@@ -40,8 +43,10 @@ def _column(cells: list[Any]) -> Any:
     """Left to itself, pandas turns `None` into NaN, and `True` or 1 beside a float into 1.0."""
     import pandas as pd
 
+    if set(map(type, cells)) == {float}:
+        return np.array(cells)
     kinds = {type(cell) for cell in cells if cell is not _ABSENT}
-    values = [float("nan") if cell is _ABSENT else cell for cell in cells]
+    values = [float("nan") if cell is _ABSENT else detached(cell) for cell in cells]
     if kinds == {int} and any(cell is _ABSENT for cell in cells):
         return pd.Series([None if cell is _ABSENT else cell for cell in cells], dtype="Int64")
     return pd.Series(values, dtype=object if len(kinds) > 1 else None)

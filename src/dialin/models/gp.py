@@ -93,7 +93,7 @@ def _inverse_cholesky(correlation: Floats, trend: Floats, theta: Floats) -> Floa
     correlation *= math.exp(theta[-2])
     correlation += trend @ trend.T
     correlation.flat[:: len(correlation) + 1] += math.exp(theta[-1]) + _JITTER
-    factor, failed = scipy.linalg.lapack.dpotrf(correlation, lower=1, clean=1)
+    factor, failed = scipy.linalg.lapack.dpotrf(correlation.T, lower=1, clean=1, overwrite_a=1)
     if failed:
         raise np.linalg.LinAlgError("The covariance matrix is not positive definite.")
     return np.asarray(scipy.linalg.lapack.dtrtri(factor, lower=1, overwrite_c=1)[0])
@@ -197,11 +197,7 @@ class GaussianProcess:
         self.offset = float(white_ones @ white_y / (white_ones @ white_ones)) if fit_mean else 0.0
         alpha = (white_y - self.offset * white_ones) @ observed
         self.left_out: Floats = y - alpha / np.einsum("ij,ij->j", observed, observed)  # 5.12
-        # Products with these give the whitened covariances and, in the last column, the mean.
-        self._projection = np.zeros((len(points), len(points) + 1))
-        self._projection[:, :-1], self._projection[: len(y), -1] = whitening.T, alpha
-        self._trend_projection = trend.T @ self._projection
-        self._projection *= self.variance
+        self._trend, self._whitening, self._alpha = trend, whitening, alpha
 
     def _embedded(self, points: Floats) -> tuple[Floats, Floats]:
         x = self._features(points)
@@ -209,18 +205,28 @@ class GaussianProcess:
         trend *= self._trend_weights
         return _embedded(self._features, x, self._inverse_scales), trend
 
-    def _projected(self, rows: Floats, trend: Floats, columns: slice | int) -> Floats:
-        projected = _matern(_distances(rows, self._known)) @ self._projection[:, columns]
-        projected += trend @ self._trend_projection[:, columns]
-        return np.asarray(projected)
+    def _with_known(self, rows: Floats, trend: Floats) -> Floats:
+        """The prior covariances, (points, known points)."""
+        covariances = _matern(_distances(rows, self._known))
+        covariances *= self.variance
+        covariances += trend @ self._trend.T
+        return covariances
+
+    def _mean(self, covariances: Floats) -> Floats:
+        return covariances[:, : len(self._alpha)] @ self._alpha + self.offset
+
+    def _whitened(self, covariances: Floats) -> Floats:
+        """Overwrites them. A triangular product is half the work of a full one."""
+        multiply = scipy.linalg.blas.dtrmm
+        return np.asarray(multiply(1, self._whitening, covariances.T, lower=1, overwrite_b=1).T)
 
     def mean(self, points: Floats) -> Floats:
-        return self._projected(*self._embedded(points), -1) + self.offset
+        return self._mean(self._with_known(*self._embedded(points)))
 
     def covariance(self, points: Floats) -> Floats:
         """Of the noise-free function at the points (2.24)."""
         rows, trend = self._embedded(points)
-        white = self._projected(rows, trend, slice(-1))
+        white = self._whitened(self._with_known(rows, trend))
         distances = _distances(rows, _mirrored(rows))
         np.fill_diagonal(distances, 0)  # an unseen choice counts as unlike any, even itself
         prior = self.variance * _matern(distances) + trend @ trend.T
@@ -229,8 +235,8 @@ class GaussianProcess:
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of the noise-free function (2.25 and 2.26)."""
         rows, trend = self._embedded(points)
-        projected = self._projected(rows, trend, slice(None))
-        white = projected[:, :-1]
+        covariances = self._with_known(rows, trend)
+        mean, white = self._mean(covariances), self._whitened(covariances)
         variance = np.einsum("ij,ij->i", trend, trend) - np.einsum("ij,ij->i", white, white)
         variance += self.variance
-        return projected[:, -1] + self.offset, np.sqrt(np.maximum(variance, 1e-12))
+        return mean, np.sqrt(np.maximum(variance, 1e-12))

@@ -1,6 +1,6 @@
 """A history sorted into what models can learn from, and cut down to a size they can afford."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
@@ -9,6 +9,7 @@ from dialin.arrays import Bools, Floats, Ints
 from dialin.history import History
 from dialin.models.curves import final_losses
 from dialin.models.warp import on_scale
+from dialin.standings import Distances
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Observations:
     is_within: Bools
     scored: Ints
     bad: Ints
+    distances: Distances = field(default_factory=Distances)
 
     @classmethod
     def of(cls, history: History) -> "Observations":
@@ -43,7 +45,7 @@ class Observations:
         if history.limits and scored.any():
             losses = _breakers_last(losses, scored, history.excess)
         numbers = np.flatnonzero(scored), np.flatnonzero(bad)
-        return cls(points, losses, measured, inside, is_within, *numbers)
+        return cls(points, losses, measured, inside, is_within, *numbers, history.distances)
 
     @classmethod
     def given(cls, points: Floats, losses: Floats) -> "Observations":
@@ -66,14 +68,13 @@ class Observations:
         """At most `size` of `numbers`: the best, the best's neighbours, the latest and a spread."""
         if len(numbers) <= size:
             return numbers
-        losses = np.nan_to_num(self.losses[numbers], nan=np.inf)
-        centre = self.points[self.scored[self.losses[self.scored].argmin()]]
-        gaps = np.fmin(np.abs(self.points[numbers] - centre), 0.5)
+        losses = np.fmin(self.losses[numbers], np.inf)  # NaN ranks last
+        centre = self.scored[self.losses[self.scored].argmin()]
         spread = _evenly(numbers)
         kept = np.zeros(len(numbers), dtype=bool)
         kept[-size // 4 :] = True
         kept[least(losses, size // 8)] = True
-        kept[least(np.einsum("ij,ij->i", gaps, gaps), size // 4)] = True
+        kept[least(self.distances.to(centre, self.points)[numbers], size // 4)] = True
         spread[kept] = -1
         return numbers[np.sort(least(spread, size))]
 
@@ -100,4 +101,5 @@ def _breakers_last(losses: Floats, scored: Bools, excess: Floats) -> Floats:
 
 def _evenly(numbers: Ints) -> Floats:
     """Multiples of the golden ratio: the least of them pick evenly, and alike each time."""
-    return numbers.astype(np.float64) * 0.6180339887498949 % 1
+    multiples = numbers.astype(np.float64) * 0.6180339887498949
+    return np.subtract(multiples, np.floor(multiples), out=multiples)

@@ -17,7 +17,7 @@ def on_scale(losses: Floats) -> Bools:
     """
     is_finite = np.abs(losses) < _HUGE
     ordered = np.sort(losses[is_finite])
-    if not len(ordered):
+    if not len(ordered) or (ordered[-1] - ordered[0]) / _OFF_SCALE <= abs(ordered[0]):
         return is_finite
     gaps = ordered - ordered[0]
     reach = np.maximum(gaps[:-1], abs(ordered[0]))

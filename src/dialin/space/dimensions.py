@@ -53,6 +53,8 @@ class Dimension(ABC):
 
 
 def is_finite_number(value: Any) -> bool:
+    if type(value) is float:
+        return math.isfinite(value)
     return is_number(value) and bool(abs(value) <= _LARGEST)
 
 
@@ -88,13 +90,11 @@ class Interval(Dimension):
         value = float(f"{math.exp(scaled):.13g}") if self.log else round(scaled, self._digits)
         return min(max(value, self.low), self.high) + 0.0
 
-    def position(self, label: Label) -> float:
-        if not is_finite_number(label) or (self.log and label <= 0):
-            return math.nan
-        return float((math.log(label) if self.log else label) - self.origin) / self.span
-
     def encode(self, labels: Sequence[Label]) -> Floats:
-        return column([self.position(label) for label in labels])
+        numbers = [label if is_finite_number(label) else math.nan for label in labels]
+        if self.log:
+            numbers = [math.log(number) if number > 0 else math.nan for number in numbers]
+        return column([(number - self.origin) / self.span for number in numbers])
 
     def contains(self, label: Label) -> bool:
         return is_number(label) and bool(self.low <= label <= self.high)

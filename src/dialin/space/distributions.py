@@ -66,7 +66,8 @@ def _choose(distribution: Any, family: str | None, vocabulary: Vocabulary) -> Di
         return Steps(int(low), 1, int(high - low) + 1)
     if _has_mass_at(distribution, quantile(0.5)):
         return _tabulated(distribution, quantile) or _pooled(distribution, vocabulary)
-    return Quantiles(distribution, quantile, family)
+    dimension = Quantiles(distribution, quantile, family)
+    return EvenQuantiles(distribution, quantile, family) if dimension.is_even else dimension
 
 
 def _has_mass_at(distribution: Any, value: float) -> bool:
@@ -84,7 +85,8 @@ class Quantiles(Dimension):
         self._low, self._high = map(float, distribution.support())
         self.log = family in ("loguniform", "reciprocal")
         # The same as a `Float` between its bounds.
-        self.is_even = family == "uniform" or (self.log and self._low == distribution.a)
+        is_unmoved = self.log and (self._low, self._high) == (distribution.a, distribution.b)
+        self.is_even = family == "uniform" or is_unmoved
         self._first = TAIL * math.isinf(self._low)
         self._span = 1 - TAIL * math.isinf(self._high) - self._first
 
@@ -102,6 +104,35 @@ class Quantiles(Dimension):
 
     def contains(self, label: Label) -> bool:
         return is_finite_number(label) and bool(self._low <= label <= self._high)
+
+
+class EvenQuantiles(Quantiles):
+    """`uniform` or `loguniform` by their formulas: SciPy's checks cost far more than the sums."""
+
+    def __init__(self, distribution: Any, quantile: Any, family: str | None) -> None:
+        super().__init__(distribution, quantile, family)
+        if self.log:
+            self._origin, self._width = np.log(self._low), np.log(self._high) - np.log(self._low)
+        else:  # the difference of the bounds may be rounded
+            given = dict(zip(("loc", "scale"), distribution.args, strict=False)) | distribution.kwds
+            self._origin, self._width = self._low, float(given.get("scale", 1))
+
+    def decode(self, positions: Floats) -> list[Label]:
+        return [self._value(share) for share in positions[:, 0].tolist()]
+
+    def _value(self, share: float) -> float:
+        if share <= 0 or share >= 1:
+            return self._low if share <= 0 else self._high
+        scaled = self._origin + share * self._width
+        return min(max(float(np.exp(scaled) if self.log else scaled), self._low), self._high)
+
+    def encode(self, labels: Sequence[Label]) -> Floats:
+        return column([self._share(v) if is_finite_number(v) else math.nan for v in labels])
+
+    def _share(self, value: float) -> float:
+        if not self._low < value < self._high:
+            return float(value >= self._high)
+        return float((np.log(float(value)) if self.log else value) - self._origin) / self._width
 
 
 class Sample(Options):

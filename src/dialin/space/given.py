@@ -27,8 +27,10 @@ def read_point(space: Space, params: Mapping[str, Any], earlier: Labels | None =
     for parameter in group:
         if parameter.dimension.levels == 1 and parameter.name not in labels:
             labels[parameter.name] = parameter.dimension.decode(np.zeros((1, 1)))[0]
-    point, _ = space.encode_in(alternative, [labels])
-    active = {parameter.name for parameter in group if parameter.is_active(point)[0]}
+    if space.is_conditional:
+        point, _ = space.encode_in(alternative, [labels])
+        group = [parameter for parameter in group if parameter.active_rows(point)]
+    active = {parameter.name for parameter in group}
     if missing := [name for name in space.names if name in active and name not in labels]:
         raise SpaceError(f"The point {dict(params)} has no value for {', '.join(missing)}.")
     return {name: labels[name] for name in space.names if name in active}

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import marshal
 from enum import Enum
 from functools import partial
 from typing import Any
@@ -18,8 +19,12 @@ _SCALARS = (type(None), bool, int, float, str)
 
 
 def point_key(labels: Labels) -> str:
-    """Equal for the same point only: `True`, `1` and `1.0` differ, as do tuples and lists."""
-    return repr(sorted(labels.items()))
+    """Equal for the same point only: `True`, `1` and `1.0` differ, as do tuples and lists.
+
+    It is for comparing within one process, not for showing or storing.
+    """
+    # Far quicker than `repr` for floats. Versions after 2 also record which objects are shared.
+    return marshal.dumps(sorted(labels.items()), 2).decode("latin-1")
 
 
 def plain(value: Any) -> Any:
@@ -143,6 +148,8 @@ class Vocabulary:
 
     def label_of(self, value: Any) -> Label:
         """The label of a value that a user passed, which may be the label itself."""
+        if type(value) in _SCALARS and not self.has_objects:
+            return value
         if id(value) in self._labels_by_identity and type(value) not in _SCALARS:
             return self._labels_by_identity[id(value)]
         label = Description(value).label

@@ -1,6 +1,6 @@
 """Parameters in their columns, parents first, each with the conditions that make it active."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -59,6 +59,11 @@ class Parameter:
         if not self.conditions:
             return np.ones(len(points), dtype=bool)
         return reduce(and_, [condition.holds(points) for condition in self.conditions])
+
+    def active_rows(self, points: Floats) -> Sequence[int]:
+        if not self.conditions:
+            return range(len(points))
+        return np.flatnonzero(self.is_active(points)).tolist()
 
 
 @contextmanager

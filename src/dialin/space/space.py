@@ -140,31 +140,30 @@ class Space:
                 points[rows[closer]], misfits[rows[closer]] = other[closer], other_misfits[closer]
         return points, misfits == 0
 
+    def place(self, batch: Sequence[Labels]) -> Floats:
+        """The points of `encode`, which are quicker to have without its verdicts."""
+        return self.encode(batch)[0] if self._selectors else self._place_in(0, batch)
+
     def encode_in(self, alternative: int, batch: Sequence[Labels]) -> tuple[Floats, Floats]:
         """Points in one alternative, and how many of each one's parameters do not fit there."""
+        points, misfits = self._place_in(alternative, batch), [len(labels) for labels in batch]
+        for parameter in self.alternatives[alternative]:
+            name, contains = parameter.name, parameter.dimension.contains
+            for row in parameter.active_rows(points):
+                misfits[row] -= contains(batch[row][name]) if name in batch[row] else -1
+        return points, np.array(misfits, dtype=float)
+
+    def _place_in(self, alternative: int, batch: Sequence[Labels]) -> Floats:
         points = np.full((len(batch), self.n_columns), np.nan)
         if self._selectors:
             points[:, :1] = self.selector.encode([alternative])
-        misfits = [len(labels) for labels in batch]
         for parameter in self.alternatives[alternative]:
-            name, dimension = parameter.name, parameter.dimension
-            active = (
-                np.flatnonzero(parameter.is_active(points)).tolist()
-                if parameter.conditions
-                else range(len(batch))
-            )
-            rows, labels = [], []
-            for row in active:
-                if name in batch[row]:
-                    rows.append(row)
-                    labels.append(batch[row][name])
-                    misfits[row] -= dimension.contains(labels[-1])
-                else:
-                    misfits[row] += 1
-            if rows:
+            name = parameter.name
+            if rows := [row for row in parameter.active_rows(points) if name in batch[row]]:
+                labels = [batch[row][name] for row in rows]
                 where = slice(None) if len(rows) == len(batch) else rows
-                points[where, parameter.columns] = dimension.encode(labels)
-        return points, np.array(misfits, dtype=float)
+                points[where, parameter.columns] = parameter.dimension.encode(labels)
+        return points
 
     def values(self, labels: Labels) -> Params:
         """The values that labels stand for. Copy them before handing them to a user's code."""

@@ -35,7 +35,7 @@ def _decode_wrapped(text: str) -> Event:
 
 def _wrap(value: Any) -> Any:
     kind = type(value)
-    if kind in _PLAIN:
+    if kind in _PLAIN or (kind is float and math.isfinite(value)):
         return value
     if kind is list:
         return [_wrap(item) for item in value]
