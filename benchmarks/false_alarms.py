@@ -12,8 +12,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 
 import dialin
-from dialin.sklearn.comparison.statistics import Noise
 from dialin.sklearn.folds import fixed_folds
+from dialin.sklearn.statistics import Noise
 
 N_ROWS = 100
 

@@ -6,8 +6,8 @@ from scipy import stats
 from sklearn.model_selection import KFold, ShuffleSplit
 
 from benchmarks.false_alarms import alarm_rates, stump_scores
-from dialin.sklearn.comparison.statistics import Noise
 from dialin.sklearn.folds import fixed_folds
+from dialin.sklearn.statistics import Noise
 
 
 def noise_of(cv, confidence=0.95):

@@ -12,6 +12,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import scipy.sparse
 from sklearn.base import BaseEstimator, TransformerMixin, clone
@@ -24,7 +25,7 @@ from sklearn.pipeline import Pipeline
 
 import dialin
 from dialin import SearchCV
-from dialin.sklearn import steps
+from dialin.sklearn import steps, workers
 from dialin.sklearn.naming import study_name
 
 X, y = make_regression(100, 30, noise=40, random_state=0)
@@ -234,3 +235,64 @@ def test_names_differ_with_content_and_with_nothing_else():
     first, second = ([study_name(Ridge(), each) for each in ingredients()] for _ in range(2))
     assert first == second
     assert len(set(first)) == len(first)
+
+
+OVERTAKEN = """
+import os, signal, sys, threading
+from concurrent.futures import ThreadPoolExecutor
+import dialin
+from sklearn.datasets import make_regression
+from sklearn.linear_model import Ridge
+
+fit, annotate = Ridge.fit, dialin.Study.annotate
+def stuck_on_the_first(*args):
+    if dialin.current_trial().number == 0:
+        threading.Event().wait()
+    return fit(*args)
+def killed_once_two_are_held(study, **notes):
+    annotate(study, **notes)
+    if len(*notes.values()) == 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+Ridge.fit, dialin.Study.annotate = stuck_on_the_first, killed_once_two_are_held
+space = {"alpha": dialin.Float(1e-2, 1e4, log=True)}
+options = {"n_jobs": 2, "executor": ThreadPoolExecutor(2), "storage": sys.argv[1]}
+dialin.SearchCV(Ridge(), space, n_iter=6, random_state=0, **options).fit(
+    *make_regression(100, 30, noise=40, random_state=0)
+)
+"""
+
+
+def test_candidates_that_ended_out_of_turn_survive_a_kill(tmp_path, monkeypatch):
+    path, fit, fitted = tmp_path / "search.db", Ridge.fit, set()
+    assert subprocess.run([sys.executable, "-c", OVERTAKEN, path], timeout=120).returncode == -9
+    with ThreadPoolExecutor(2) as pool:
+        options = {"n_jobs": 2, "executor": pool, "refit": False}
+        search = SearchCV(Ridge(), ALPHAS, n_iter=6, random_state=0, **options).fit(X, y)
+        monkeypatch.setattr(
+            Ridge, "fit", lambda *args: fitted.add(dialin.current_trial().number) or fit(*args)
+        )
+        resumed = clone(search).set_params(storage=path).fit(X, y)
+    assert fitted == {0, 3, 4, 5}
+    assert scores(resumed).equals(scores(search))
+    assert not any(resumed.study_.notes.values())
+
+
+def test_workers_serve_the_next_fit_until_the_environment_changes(monkeypatch):
+    def pids():
+        search = SearchCV(Ridge(), {"alpha": [1, 2, 3, 4]}, sampler="grid", n_jobs=2, cv=2)
+        search.set_params(scoring=lambda *_: os.getpid()).fit(X, y)
+        return set(search.cv_results_["mean_test_score"].astype(int).tolist())
+
+    first, started = pids(), set(psutil.pids())
+    assert os.getpid() not in first
+    assert pids() <= started
+    other_data = (
+        kind(Ridge(), param_grid=GRID, cv=2, **options).fit(X[:50], y[:50])
+        for kind, options in [(SearchCV, {"n_jobs": 2, "sampler": "grid"}), (GridSearchCV, {})]
+    )
+    assert scores(next(other_data)).equals(scores(next(other_data)))
+    monkeypatch.setenv("A_SETTING", "changed")
+    last = pids()
+    workers.close_idle()
+    assert last.isdisjoint(first)
+    assert not any(map(psutil.pid_exists, first | last))

@@ -6,7 +6,7 @@ import pytest
 import dialin
 from dialin.pruners.racing import Racing
 from dialin.samplers import GP
-from dialin.sklearn.scouting import Scouting
+from dialin.samplers.scouting import Scouting
 
 
 def race(table, direction="maximize", pruner=None):

@@ -6,9 +6,9 @@ from itertools import islice
 import numpy as np
 import scipy
 
-from dialin.arrays import Floats
 from dialin.errors import is_number, suggests_keywords
 from dialin.history import History
+from dialin.models.folds import fold_scores
 from dialin.pruners.base import Pruner
 from dialin.trial import Trial
 
@@ -48,8 +48,9 @@ class Racing(Pruner):
         ranked = _best_first(history)
         if (leader := next(ranked, None)) is None:
             return {}
-        scores, n_folds = fold_scores(leader), leader.n_reports
-        gaps = (fold_scores(rival) - scores for rival in ranked if rival.n_reports == n_folds)
+        scores, n_folds = fold_scores(leader.reports), leader.n_reports
+        rivals = (trial for trial in ranked if trial.n_reports == n_folds)
+        gaps = (fold_scores(rival.reports) - scores for rival in rivals)
         # A rival that scores just as the leader does is the same model, and shows nothing of noise.
         rounding = 1e-12 * np.abs(scores).max()
         telling = (gap - gap.mean() for gap in gaps if gap.std() > rounding)
@@ -65,12 +66,6 @@ class Racing(Pruner):
             step: mean + history.signs[0] * margin
             for (step, mean), margin in zip(leader.reports[:-1], margins, strict=False)
         }
-
-
-def fold_scores(trial: Trial) -> Floats:
-    """The scores whose running means a trial reported."""
-    means = np.array([mean for _, mean in trial.reports])
-    return np.diff(means * np.arange(1, len(means) + 1), prepend=0)
 
 
 def _best_first(history: History) -> Iterator[Trial]:

@@ -1,29 +1,23 @@
 """The objective of a search: one candidate, fold after fold."""
 
 import math
-import os
 import time
 import traceback
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import sklearn
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from dialin.context import current_trial, running
 from dialin.errors import SpaceError, did_you_mean
+from dialin.sklearn.caller import Caller
 from dialin.sklearn.folds import Data, Fold
-from dialin.sklearn.record import Record
+from dialin.sklearn.record import Notes, Record
 from dialin.sklearn.scoring import Scores, Scoring, check_refit
 from dialin.sklearn.spaces import settings
 from dialin.sklearn.steps import StepCache
 from dialin.trial import Params
-
-_EVERYWHERE = ("builtins", "numpy", "scipy", "sklearn")  # a worker may lack any other package
 
 
 def configured(estimator: Any, params: Params) -> Any:
@@ -39,15 +33,9 @@ def configured(estimator: Any, params: Params) -> Any:
         raise
 
 
-def _warning_filters() -> list[Any]:
-    homes = [getattr(category, "__module__", "") for _, _, category, *_ in warnings.filters]
-    pairs = zip(warnings.filters, homes, strict=False)
-    return [each for each, home in pairs if home.startswith(_EVERYWHERE)]
-
-
 @dataclass
 class CrossValidation:
-    """It holds the data, so that goes to each worker once, with the caller's configuration."""
+    """It holds the data, so that a worker loads it once for all its candidates."""
 
     estimator: Any
     data: Data
@@ -57,22 +45,23 @@ class CrossValidation:
     refit: Any
     scores_training: bool
     races: bool
-    _config: dict[str, Any] = field(default_factory=sklearn.get_config)
-    _filters: list[Any] = field(default_factory=_warning_filters)
-    _pid: int = field(default_factory=os.getpid)
+    caller: Caller = field(default_factory=Caller)
+    fitted_before: dict[int, Notes] = field(default_factory=dict)  # by trial, in a killed run
 
     def __call__(self, params: Params) -> Scores:
-        trial, record, goal = current_trial(), Record(), self.scoring.goal
+        trial, goal, error = current_trial(), self.scoring.goal, None
         assert trial is not None
+        record = Record.from_notes(self.fitted_before.get(trial.number, {}))
         # What a model reports as it trains must not pass for the score of a fold.
         muted = replace(trial, report=lambda *args, **kwargs: None)
         try:
             for fold in range(len(self.folds)):
-                record.is_fatal = True
-                with running(muted):
-                    error = self.run_fold(params, fold, record)
-                record.is_fatal = False
-                means = record.means()
+                if fold == len(record.test_scores):
+                    record.is_fatal = True
+                    with running(muted):
+                        error = self.run_fold(params, fold, record)
+                    record.is_fatal = False
+                means = record.means(fold + 1)
                 is_named = goal in means or not record.names
                 value = means.get(goal, next(iter(means.values())))
                 if self.races and is_named:
@@ -87,7 +76,7 @@ class CrossValidation:
 
     def run_fold(self, params: Params, number: int, record: Record) -> Exception | None:
         """Add a fold to `record`. Returns the error of its fit, if `error_score` excuses it."""
-        with self._as_the_caller():
+        with self.caller.applied():
             data, (train, test) = self.data, self.folds[number]
             model, keys = configured(self.estimator, params), self.steps.keys(params, number)
             is_pairwise = hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise
@@ -109,7 +98,7 @@ class CrossValidation:
                 return error
             fitted = time.perf_counter()
             scored, X = model, data.features(test, train, is_pairwise)
-            if self.scoring.is_standard and not self._config["enable_metadata_routing"]:
+            if self.scoring.is_standard and not self.caller.config["enable_metadata_routing"]:
                 scored, X = self.steps.shortened(model, keys, X)
             testing, score_params = (X, *data.targets(test)), data.cut(data.score_params, test)
             score, errors = self.scoring.measure(scored, testing, score_params)
@@ -125,12 +114,3 @@ class CrossValidation:
                 record.train_scores.append(score)
                 record.score_errors += errors
             return None
-
-    @contextmanager
-    def _as_the_caller(self) -> Iterator[None]:
-        is_elsewhere = os.getpid() != self._pid
-        catching = warnings.catch_warnings() if is_elsewhere else nullcontext()
-        with sklearn.config_context(**self._config), catching:
-            if is_elsewhere:
-                warnings.filters = list(self._filters)
-            yield

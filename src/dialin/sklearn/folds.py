@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import scipy.sparse
@@ -41,7 +41,7 @@ class Data:
         }
 
     def check_square(self) -> None:
-        shape = getattr(self.X, "shape", ())
+        shape: tuple[int, ...] = getattr(self.X, "shape", ())
         if len(shape) != 2 or shape[0] != shape[1]:
             raise ValueError(
                 "For a precomputed kernel or distances, X should be a square array or sparse"
@@ -68,7 +68,7 @@ def _positions(rows: Any) -> Ints:
 def take(data: Any, rows: Ints) -> Any:
     """A copy of some rows, in the same kind of container."""
     if scipy.sparse.issparse(data):
-        return data.tocsr()[rows]
+        return cast("Any", data).tocsr()[rows]
     if hasattr(data, "iloc") or type(data).__module__.startswith("pyarrow"):
         return data.take(rows)
     if hasattr(data, "shape"):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import stats
 
 from dialin.arrays import Floats
 from dialin.sklearn.folds import Fold
+from dialin.sklearn.statistics import Noise
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,10 @@ class Gain:
 
     @classmethod
     def between(cls, own: Floats, best: Floats, folds: Sequence[Fold]) -> Self:
-        n, noise = len(folds), math.inf
-        if n > 1 and np.isfinite([own, best]).all():
-            # Training sets overlap, so folds vary less than new data (Nadeau and Bengio, 2003).
-            overlap = sum(len(fold.test) for fold in folds) / sum(len(fold.train) for fold in folds)
-            error = np.std(best - own, ddof=1) * math.sqrt(1 / n + overlap)
-            noise = float(stats.t.ppf(0.975, n - 1) * error)
+        noise = math.inf
+        if len(folds) > 1 and np.isfinite([own, best]).all():
+            gain, _ = Noise(folds, confidence=0.95).difference(best, own, n_pairs=1)
+            noise = gain.high - gain.mean
         return cls(float(own.mean()), float(best.mean()), noise)
 
     @property

@@ -4,7 +4,7 @@ import copyreg
 import hashlib
 from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import joblib
 import numpy as np
@@ -47,7 +47,7 @@ def _contents(value: Any) -> list[Any]:
     if isinstance(value, np.ndarray):
         return [value.shape, *value.ravel()]
     if scipy.sparse.issparse(value):
-        matrix = value.tocsr(copy=True)
+        matrix = scipy.sparse.csr_array(cast("Any", value), copy=True)
         matrix.sum_duplicates()
         return [matrix.shape, matrix.data, matrix.indices, matrix.indptr]
     if hasattr(value, "columns") and hasattr(value, "items"):

@@ -1,6 +1,7 @@
 """Parallel trials whose course does not depend on which of them ends first."""
 
 from collections import deque
+from collections.abc import Callable
 
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome
@@ -16,11 +17,14 @@ class InOrder(Executor):
 
     So each trial is chosen, and given its bars, knowing all but a fixed number of those before it.
     That is as reproducible as whole rounds, but a worker that ends early need not wait for the
-    slowest, nor for the sampler: the next jobs are already queued.
+    slowest, nor for the sampler: the next jobs are already queued. `on_held` gets the outcomes
+    that must wait for their turn, to keep them safe meanwhile.
     """
 
-    def __init__(self, executor: Executor, n_workers: int | None) -> None:
-        self._executor, self._n_workers = executor, n_workers
+    def __init__(
+        self, executor: Executor, n_workers: int | None, on_held: Callable[[list[Outcome]], None]
+    ) -> None:
+        self._executor, self._n_workers, self._on_held = executor, n_workers, on_held
 
     def check_trial_timeout(self, trial_timeout: float | None) -> None:
         self._executor.check_trial_timeout(trial_timeout)
@@ -42,17 +46,21 @@ class InOrder(Executor):
         self._feed()
 
     def poll(self, timeout: float) -> list[Outcome]:
-        is_due = bool(self._order) and self._order[0] in self._ended
-        outcomes = self._executor.poll(0 if is_due else timeout)
+        outcomes = self._executor.poll(0 if self._is_due else timeout)
         self._ended |= {outcome.number: outcome for outcome in outcomes}
         if not timeout:  # the search is winding up, and keeps whatever has ended
             return [self._release(number) for number in list(self._ended)]
         self._feed()
-        is_due = bool(self._order) and self._order[0] in self._ended
-        return [self._release(self._order[0])] if is_due else []
+        if held := [outcome for outcome in outcomes if outcome.number != self._order[0]]:
+            self._on_held(held)
+        return [self._release(self._order[0])] if self._is_due else []
 
     def close(self) -> None:
         self._executor.close()
+
+    @property
+    def _is_due(self) -> bool:
+        return bool(self._order) and self._order[0] in self._ended
 
     def _feed(self) -> None:
         while self._queued and self._executor.free():

@@ -9,10 +9,10 @@ from sklearn.utils import check_random_state
 from dialin.errors import check_count
 from dialin.pruners.racing import Racing
 from dialin.samplers import Grid, Sampler, get_sampler
+from dialin.samplers.scouting import Scouting
 from dialin.sklearn.builtin import builtin_space
 from dialin.sklearn.folds import Fold
 from dialin.sklearn.scoring import Scoring
-from dialin.sklearn.scouting import Scouting
 from dialin.sklearn.spaces import Alternatives, alternatives, grid_size
 from dialin.trial import Params
 

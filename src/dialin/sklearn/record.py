@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from dialin.sklearn.scoring import SINGLE, Scores
 from dialin.trial import Trial
+
+Notes = dict[str, Any]
 
 
 @dataclass
@@ -26,13 +29,16 @@ class Record:
 
     @classmethod
     def of(cls, trial: Trial) -> Self:
-        notes = trial.notes
-        record = cls(**{f.name: notes[f.name] for f in fields(cls) if f.name in notes})
+        return cls.from_notes(trial.notes)
+
+    @classmethod
+    def from_notes(cls, notes: Notes) -> Self:
+        record = cls(**{f.name: copy(notes[f.name]) for f in fields(cls) if f.name in notes})
         record.test_scores = list(map(_read, record.test_scores))
         record.train_scores = list(map(_read, record.train_scores))
         return record
 
-    def as_notes(self) -> dict[str, Any]:
+    def as_notes(self) -> Notes:
         notes = vars(self) | {
             "test_scores": list(map(_written, self.test_scores)),
             "train_scores": list(map(_written, self.train_scores)),
@@ -44,9 +50,10 @@ class Record:
         """The metrics, if the scorer names them."""
         return next((list(s) for s in self.test_scores if isinstance(s, Mapping)), [])
 
-    def means(self) -> Scores:
+    def means(self, n_folds: int) -> Scores:
+        """Over the first `n_folds`."""
         return {
-            name: sum(by_fold(self.test_scores, name)) / len(self.test_scores)
+            name: sum(by_fold(self.test_scores[:n_folds], name)) / n_folds
             for name in self.names or [SINGLE]
         }
 

@@ -68,7 +68,7 @@ class Results:
         """
         finished = np.flatnonzero(~self._dropped & ~self._failed & np.isfinite(means))
         if not len(finished):
-            return means[self._dropped]
+            return np.asarray(means[self._dropped])
         leaders = finished[np.argsort(-means[finished], kind="stable")[:_N_REFERENCES]]
         ease = (self._padded(rows)[leaders] - means[leaders, None]).mean(axis=0)
         offsets = [ease[: len(rows[row])].mean() for row in np.flatnonzero(self._dropped)]
@@ -98,7 +98,7 @@ def _column(name: str, rows: list[Params]) -> Any:
     if all(isinstance(value, int | float | np.number | np.bool_) for value in values):
         with suppress(OverflowError):
             dtype = np.array(values).dtype
-    column = np.ma.masked_all(len(rows), dtype)
+    column = np.ma.masked_array(np.zeros(len(rows), dtype), mask=True)
     for row, params in enumerate(rows):
         if name in params:
             column[row] = params[name]

@@ -1,6 +1,7 @@
 """A plan carried out by a `Study`."""
 
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import joblib
@@ -10,13 +11,16 @@ from dialin.errors import SearchFailedError, check_seconds
 from dialin.executors import choose_executor
 from dialin.executors.base import Executor
 from dialin.executors.inline import Inline
+from dialin.executors.job import Outcome
 from dialin.samplers import Grid
 from dialin.sklearn.candidate import CrossValidation
 from dialin.sklearn.failures import is_fatal, raise_again
 from dialin.sklearn.naming import study_name
 from dialin.sklearn.ordered import InOrder
 from dialin.sklearn.plan import Plan
-from dialin.sklearn.record import Record
+from dialin.sklearn.record import Notes, Record
+from dialin.sklearn.steps import size_of
+from dialin.sklearn.workers import MAX_BYTES, KeptProcesses
 from dialin.space.records import record_space
 from dialin.space.space import Space
 from dialin.study import Study
@@ -25,10 +29,12 @@ from dialin.trial import State, Trial
 if TYPE_CHECKING:
     from dialin.sklearn.search import SearchCV
 
+_HELD = "ended_out_of_turn"  # a note on the study
+
 
 def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossValidation) -> Study:
     check_seconds("timeout", search.timeout)
-    executor = _executor(search, plan)
+    executor = _executor(search, plan, objective, lambda held: _save_held(study, held))
     study = Study(
         plan.space,
         {objective.scoring.goal: "maximize"},
@@ -37,6 +43,7 @@ def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossVali
         storage=search.storage,
         name=None if search.storage is None else _name(search, plan, space, objective),
     )
+    objective.fitted_before = _held(study)
     if plan.own is not None:
         study.enqueue(plan.own, once=True)
 
@@ -68,7 +75,7 @@ def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossVali
         return has_given_up
 
     began, left = time.monotonic(), search.timeout
-    retries = any(is_fatal(trial, objective) for trial in study.trials) or None
+    retries: bool | None = any(is_fatal(trial, objective) for trial in study.trials) or None
     while optimize(plan.n_trials, left, retries):  # most of a grid may be invalid by design
         left, retries = search.timeout and search.timeout - (time.monotonic() - began), False
         if left is not None and left <= 0:
@@ -76,19 +83,42 @@ def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossVali
     # The time may all have gone on starting the workers, and a model is still wanted.
     if all(trial.state is State.RUNNING for trial in study.trials):
         optimize(1, None, None)
+    if study.notes.get(_HELD):
+        _save_held(study, [])
     return study
 
 
-def _executor(search: "SearchCV", plan: Plan) -> Executor:
+def _held(study: Study) -> dict[int, Notes]:
+    """The folds of candidates that ended out of turn, and are not yet recorded as trials."""
+    saved, trials = study.notes.get(_HELD, []), study.trials
+    return {number: notes for number, notes in saved if trials[number].state is State.RUNNING}
+
+
+def _save_held(study: Study, outcomes: list[Outcome]) -> None:
+    new = {outcome.number: outcome.notes for outcome in outcomes if not outcome.error}
+    study.annotate(**{_HELD: list((_held(study) | new).items())})
+
+
+def _executor(
+    search: "SearchCV",
+    plan: Plan,
+    objective: CrossValidation,
+    save_held: Callable[[list[Outcome]], None],
+) -> Executor:
     n_jobs = search.n_jobs
     if search.executor is None:
         n_jobs = joblib.effective_n_jobs(n_jobs)  # it knows of an enclosing `parallel_config`
         n_jobs = min(n_jobs, plan.n_candidates or n_jobs)
     executor = choose_executor(search.executor, n_jobs, None, search.trial_timeout)
+    # Under a `trial_timeout`, loading the objective must not count against a candidate.
+    is_local = search.executor is None and search.trial_timeout is None
+    if is_local and n_jobs and n_jobs > 1 and size_of(objective) <= MAX_BYTES:
+        executor = KeptProcesses(n_jobs)
     is_steered = plan.pruner is not None or not isinstance(plan.sampler, Grid)
     must_repeat = plan.seed is not None and search.timeout is None
     if is_steered and must_repeat and not isinstance(executor, Inline):
-        return InOrder(executor, n_jobs if n_jobs and n_jobs > 0 else None)
+        n_workers = n_jobs if n_jobs and n_jobs > 0 else None
+        return InOrder(executor, n_workers, save_held if search.storage else lambda held: None)
     return executor
 
 

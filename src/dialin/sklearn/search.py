@@ -35,7 +35,7 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
     It takes the arguments of `RandomizedSearchCV` and `GridSearchCV`, and has their attributes and
     methods. The space is `space`, `param_distributions` or `param_grid`; without one, common models
     have a built-in space. `n_iter` is 50 unless `param_grid` or `sampler="grid"` asks for a whole
-    grid. `pre_dispatch` has no effect, as each worker gets the data once.
+    grid. `pre_dispatch` has no effect.
 
     `racing` drops a candidate when its first folds show that it will not win. "auto" races unless
     `sampler="grid"`, or `refit` leaves open which metric decides. `sampler`, `timeout`,

@@ -47,7 +47,7 @@ class StepCache:
         """`compute` gives data, or a tuple of data and fitted steps."""
         if key not in self._kept:
             result = compute()
-            self._n_bytes += _size(result) if self._n_bytes <= MAX_BYTES else 0
+            self._n_bytes += size_of(result) if self._n_bytes <= MAX_BYTES else 0
             if self._n_bytes > MAX_BYTES:
                 return result
             self._kept[key] = result
@@ -119,11 +119,11 @@ def _private(result: Any) -> Any:
     return result if hasattr(type(result), "fit") else copy.deepcopy(result)
 
 
-def _size(result: Any) -> float:
-    """Roughly, and with no copy of any array. What cannot be copied is too large to keep."""
+def size_of(value: Any) -> float:
+    """Roughly, and with no copy of any array. What cannot be pickled counts as endless."""
     buffers: list[pickle.PickleBuffer] = []
     try:
-        rest = cloudpickle.dumps(result, protocol=5, buffer_callback=buffers.append)
+        rest = cloudpickle.dumps(value, protocol=5, buffer_callback=buffers.append)
     except Exception:
         return math.inf
     return len(rest) + sum(memoryview(buffer).nbytes for buffer in buffers)

@@ -93,7 +93,7 @@ def _bundles(scene: Scene, ranked: Ints, heights: Floats, names: list[str]) -> l
     quarters = ["best quarter", "second", "third", "worst quarter"]
     bands = zip(np.array_split(rows[~is_top], 4), quarters, style.BEST_TO_WORST, strict=False)
     top = str(Status.BEST if len(scene.goals) == 1 else Status.FRONT)
-    traces = []
+    traces: list[Spec] = []
     for band, name, colour in reversed([(rows[is_top], top, style.ORANGE), *bands]):
         if len(band):
             x = np.tile(np.arange(float(heights.shape[1])), len(band))

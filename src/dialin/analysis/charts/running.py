@@ -49,7 +49,7 @@ def learning_curves(scene: Scene) -> Spec:
 
 def _thinned(reports: Floats) -> Floats:
     rows = np.linspace(0, len(reports) - 1, min(len(reports), _MAX_STEPS))
-    return reports[rows.round().astype(int)]
+    return reports.take(rows.round().astype(int), axis=0)
 
 
 def spans(scene: Scene) -> tuple[Ints, Floats, Floats]:

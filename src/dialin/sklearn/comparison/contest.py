@@ -3,18 +3,16 @@
 import math
 import os
 import time
-import warnings
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import sklearn
 from sklearn.base import clone
 
 from dialin.arrays import Floats
 from dialin.context import current_trial
 from dialin.dispatch import trial_seed
+from dialin.sklearn.caller import Caller
 from dialin.sklearn.candidate import configured
 from dialin.sklearn.comparison.nesting import Nest
 from dialin.sklearn.search import SearchCV
@@ -31,16 +29,10 @@ class Contest:
     y: Any
     params: dict[str, Any]
     seed: int
-    _config: dict[str, Any] = field(default_factory=sklearn.get_config)
-    _filters: list[Any] = field(default_factory=lambda: list(warnings.filters))
-    _pid: int = field(default_factory=os.getpid)
+    caller: Caller = field(default_factory=Caller)
 
     def __call__(self, point: Params) -> float:
-        with ExitStack() as stack:
-            stack.enter_context(sklearn.config_context(**self._config))
-            if os.getpid() != self._pid:  # a worker, which knows nothing of the caller's filters
-                stack.enter_context(warnings.catch_warnings())
-                warnings.filters = list(self._filters)
+        with self.caller.applied():
             return self._run(
                 self._search(point["method"], point["fold"]), self.nests[point["fold"]]
             )

@@ -11,8 +11,8 @@ import pandas as pd
 from dialin.analysis.charts.style import Spec
 from dialin.errors import check_option
 from dialin.sklearn.comparison import charts, wording
-from dialin.sklearn.comparison.statistics import Noise
 from dialin.sklearn.folds import Fold
+from dialin.sklearn.statistics import Noise
 from dialin.trial import State, Trial
 
 if TYPE_CHECKING:

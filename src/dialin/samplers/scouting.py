@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from dialin.history import History
-from dialin.pruners.racing import fold_scores
-from dialin.samplers import Proposal, Sampler, Sobol
+from dialin.models.folds import fold_scores
+from dialin.samplers.base import Proposal, Sampler
+from dialin.samplers.sobol import Sobol
 from dialin.space.space import Space
 
 # Credit is counted in candidates that run to their last fold.
@@ -45,7 +46,7 @@ class Scouting(Sampler):
             if trial.n_reports > 1 and "scout" not in history.hints.get(number, ()):
                 credit -= (trial.n_reports - 1) / (self.n_folds - 1)
             if trial.n_reports > 1 and (loss := history.loss(trial)) < best:
-                error = fold_scores(trial).std(ddof=1) / math.sqrt(self.n_folds)
+                error = fold_scores(trial.reports).std(ddof=1) / math.sqrt(self.n_folds)
                 if best - loss > _WORTHWHILE * error:
                     credit = max(credit, _CREDIT_AFTER_GAIN)
                 best = loss
