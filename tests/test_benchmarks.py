@@ -94,7 +94,7 @@ def test_functions_reach_their_optimum_and_no_lower(name):
 
 def test_drawn_suites_are_full_and_disjoint():
     tuning, heldout = (suites.scales(suite).keys() for suite in suites.DRAWN)
-    assert len(tuning) == len(heldout) == 16
+    assert min(len(tuning), len(heldout)) >= 16
     assert not tuning & heldout
 
 

@@ -29,7 +29,7 @@ def bowl(params):
 
 class OnlyRvs:
     def rvs(self, size=None, random_state=None):
-        return stats.uniform(2, 1).rvs(size=size, random_state=random_state)
+        return stats.uniform.rvs(2, 1, size=size, random_state=random_state)
 
 
 @pytest.mark.parametrize(
