@@ -13,7 +13,7 @@ import numpy as np
 
 import dialin
 from benchmarks.options import count, parser_with_data
-from benchmarks.ours import _dimension
+from benchmarks.ours import space_of
 from benchmarks.peers import _suggest
 from benchmarks.suites import recorded, scales
 from benchmarks.task import Params
@@ -49,7 +49,7 @@ def ours(method: str, training: Training, seed: int) -> None:
     pruner, _, sampler = method.partition(":")
     dialin.minimize(
         objective,
-        {p.name: _dimension(p) for p in training.surrogate.space},
+        space_of(training.surrogate.space),
         n_trials=training.budget,
         callbacks=[lambda study, trial: training.is_spent],
         pruner=pruner,

@@ -1,24 +1,29 @@
-"""Whether pruning does harm: the same number of trials with and without it, on real models.
+"""Whether pruning does harm: real models with and without it, at equal trials and equal steps.
 
-python -m benchmarks.pruning_live --seeds 10
+python -m benchmarks.pruning_live --seeds 20
 """
 
 from argparse import ArgumentParser
+from collections.abc import Sequence
+from typing import Any
 
 import lightgbm
 import numpy as np
-from sklearn.datasets import load_digits, make_friedman1
+import xgboost
+from sklearn.datasets import load_diabetes, load_digits, make_classification, make_friedman1
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 
 import dialin
 from benchmarks.options import count
-from benchmarks.task import Params
-from dialin.integrations.lightgbm import LightGBMCallback
+from benchmarks.task import Loss, Params
+from dialin.integrations import LightGBMCallback, XGBoostCallback
 
 PIXELS, DIGITS = load_digits(return_X_y=True)
 X_FIT, X_HELD, Y_FIT, Y_HELD = train_test_split(PIXELS / 16, DIGITS, train_size=600, random_state=0)
 FEATURES, TARGETS = make_friedman1(1000, noise=1, random_state=0)
+PATIENTS, PROGRESS = load_diabetes(return_X_y=True)
+POINTS, CLASSES = make_classification(1000, 10, n_informative=6, flip_y=0.05, random_state=0)
 
 
 def network(params: Params) -> float:
@@ -44,6 +49,35 @@ def booster(params: Params) -> float:
     return scores["valid_0"]["l2"][-1]
 
 
+def classifier(params: Params) -> float:
+    """A fixed number of rounds, in which high learning rates overfit."""
+    scores: dict = {}
+    fit = xgboost.QuantileDMatrix(POINTS[:500], CLASSES[:500], max_bin=32)
+    xgboost.train(
+        {**params, "objective": "binary:logistic", "max_bin": 32, "nthread": 1},
+        fit,
+        150,
+        evals=[(xgboost.DMatrix(POINTS[500:], CLASSES[500:]), "held")],
+        evals_result=scores,
+        callbacks=[XGBoostCallback()],
+        verbose_eval=False,
+    )
+    return scores["held"]["logloss"][-1]
+
+
+def stopper(params: Params) -> float:
+    """Stops by itself once it overfits, so the lowest learning rates run longest."""
+    fit = lightgbm.Dataset(PATIENTS[:300], PROGRESS[:300], params={"max_bin": 31})
+    model = lightgbm.train(
+        {**params, "objective": "l2", "max_bin": 31, "verbosity": -1, "num_threads": 1},
+        fit,
+        1000,
+        valid_sets=[fit.create_valid(PATIENTS[300:], PROGRESS[300:])],
+        callbacks=[LightGBMCallback(), lightgbm.early_stopping(30, verbose=False)],
+    )
+    return model.best_score["valid_0"]["l2"]
+
+
 TASKS = {
     network: {
         "hidden_layer_sizes": dialin.Int(8, 96, log=True),
@@ -58,28 +92,61 @@ TASKS = {
         "min_data_in_leaf": dialin.Int(2, 100, log=True),
         "feature_fraction": dialin.Float(0.2, 1),
     },
+    classifier: {
+        "eta": dialin.Float(0.005, 1, log=True),
+        "max_depth": range(1, 9),
+        "min_child_weight": dialin.Float(0.1, 30, log=True),
+        "subsample": dialin.Float(0.3, 1),
+        "lambda": dialin.Float(0.01, 100, log=True),
+    },
+    stopper: {
+        "learning_rate": dialin.Float(0.005, 1, log=True),
+        "num_leaves": dialin.Int(2, 32, log=True),
+        "min_data_in_leaf": dialin.Int(2, 100, log=True),
+        "feature_fraction": dialin.Float(0.2, 1),
+        "lambda_l2": dialin.Float(0.01, 100, log=True),
+    },
 }
 
 
+def outcomes(objective: Loss, n_trials: int, seed: int) -> list[tuple[float, int, int]]:
+    """(best, trials, steps) unpruned, pruned at equal trials, and pruned within equal steps."""
+
+    def search(n: int, **options: Any) -> list[dialin.Trial]:
+        space = TASKS[objective]
+        return list(
+            dialin.minimize(objective, space, n, seed=seed, progress=False, **options).trials
+        )
+
+    def steps(trials: Sequence[dialin.Trial]) -> int:
+        return sum(trial.n_reports for trial in trials)
+
+    def is_spent(study: dialin.Study, trial: dialin.Trial) -> bool:
+        return len(study.trials) >= n_trials and steps(study.trials) > steps(whole)
+
+    whole = search(n_trials, pruner=None)
+    pruned = search(100 * n_trials, callbacks=[is_spent])
+    n_within = np.searchsorted(np.cumsum([t.n_reports for t in pruned]), steps(whole), "right")
+    return [
+        (min(t.value for t in trials if t.value is not None), len(trials), steps(trials))
+        for trials in (whole, pruned[:n_trials], pruned[:n_within])
+    ]
+
+
 def main() -> None:
+    by_name = {objective.__name__: objective for objective in TASKS}
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("pruners", nargs="*", default=["none", "auto"])
-    parser.add_argument("--seeds", type=count, default=10)
+    parser.add_argument("--tasks", nargs="+", choices=by_name, default=list(by_name))
+    parser.add_argument("--seeds", type=count, default=20)
     parser.add_argument("--trials", type=count, default=30)
     options = parser.parse_args()
-    for objective, space in TASKS.items():
-        for pruner in options.pruners:
-            studies = [
-                dialin.minimize(
-                    objective, space, n_trials=options.trials, pruner=pruner, seed=s, progress=False
-                )
-                for s in range(options.seeds)
-            ]
-            bests = np.array([study.best_value for study in studies])
-            steps = np.mean([sum(trial.n_reports for trial in study.trials) for study in studies])
-            error = bests.std(ddof=1) / np.sqrt(len(bests))
-            label = f"{objective.__name__:8} {pruner:10}"
-            print(f"{label} best {bests.mean():.4f} ({error:.4f})   steps {steps:.0f}", flush=True)
+    for name in options.tasks:
+        table = np.array([outcomes(by_name[name], options.trials, s) for s in range(options.seeds)])
+        errors = table[..., 0].std(axis=0, ddof=1) / np.sqrt(options.seeds)
+        labels = "unpruned", "equal trials", "equal steps"
+        for label, (best, trials, steps), error in zip(labels, table.mean(0), errors, strict=True):
+            cells = f"best {best:.4f} ({error:.4f})   trials {trials:.0f}   steps {steps:.0f}"
+            print(f"{name:11} {label:13} {cells}", flush=True)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,53 @@ def test_a_low_learning_rate_that_starts_slowly_and_ends_best_runs_to_the_end():
     assert study.best_params["x"] == 0.05
 
 
+def boosted(rate, step):
+    """Quick gains and then a long tail, on a clock that the learning rate sets."""
+    return 20 * math.exp(-2 * rate * step) + 3 / (1 + rate * step) ** 0.5 + 4 * rate
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.05, 0.03, 0.02])
+def test_a_slow_starter_with_a_long_tail_runs_on_to_win(rate):
+    assert boosted(rate, 500) < boosted(0.25, 500)
+    assert states(in_turn(training(boosted, 500), [0.25, rate, 0.9])) == "ccp"
+
+
+def test_a_near_miss_that_started_slowly_is_rated_above_a_quick_start_that_stalled():
+    study = in_turn(training(boosted, 500), [0.06, 0.01, 0.5])
+    assert states(study) == "cpp"
+    best, slow, stalled = final_losses(study._history)
+    assert best < slow < stalled
+    assert stalled == pytest.approx(boosted(0.5, 500), rel=0.05)
+
+
+def test_the_estimate_is_for_the_rounds_that_the_trial_would_have_had():
+    def objective(params):
+        for step in range(1, params["rounds"] + 1):
+            dialin.report(loss := params["x"] + 10 / step**0.5, step)
+            if step == 10 and params["x"]:
+                raise dialin.Pruned
+        return loss
+
+    points = [{"x": x, "rounds": n} for x, n in [(0, 400), (0.3, 20), (0.3, 400)]]
+    study = in_turn(objective, points, {**SPACE, "rounds": range(1, 500)})
+    truth = [point["x"] + 10 / point["rounds"] ** 0.5 for point in points]
+    np.testing.assert_allclose(final_losses(study._history), truth, rtol=0.15)
+
+
+@pytest.mark.parametrize(("first", "stride"), [(0, 1), (1000, 1000), (-30, 0.5)])
+def test_the_numbering_of_steps_makes_little_difference(first, stride):
+    def run(first, stride):
+        def objective(params):
+            for n in range(40):
+                dialin.report(loss := boosted(params["x"], n + 1), first + n * stride)
+            return loss
+
+        study = in_turn(objective, list(np.random.default_rng(0).random(12)))
+        return [len(trial.reports) for trial in study.trials]
+
+    np.testing.assert_allclose(run(first, stride), run(1, 1), atol=1)
+
+
 def test_a_late_bloomer_that_wins_an_audit_buys_time_for_the_next():
     objective = training(lambda x, step: x + (x < 0.3 and step < 10) + 0.1 / step)
     study = in_turn(objective, [0.5, 0.25, *np.linspace(0.6, 1, 13), 0.2, 0.1])

@@ -81,6 +81,20 @@ class Curves:
         """The last step that complete trials have reached."""
         return max((self.line(trial).steps[-1] for trial in self.complete), default=math.inf)
 
+    def horizon_of(self, trial: Trial) -> float:
+        """The step at which the trial is likely to end."""
+        length = trial._params.get(self._length_param) if self._length_param else None
+        return length if type(length) is int else self.horizon
+
+    @cached_property
+    def _length_param(self) -> str | None:
+        """A parameter that has been each complete trial's last step, as a number of trees is."""
+        names = list(self.complete[0]._params)
+        for trial in self.complete:
+            last, params = self.line(trial).steps[-1], trial._params
+            names = [n for n in names if type(params.get(n)) is int and 0 <= params[n] - last <= 1]
+        return next(iter(names), None)
+
     @cached_property
     def are_results(self) -> bool:
         """Whether the reports are of the goal itself: each result is the last or the best one."""
@@ -143,22 +157,20 @@ class Curves:
     def _lags(self, numbers: list[int]) -> Floats:
         assert self.leader is not None
         lead, cache, trials = self.line(self.leader), self.history.cache, self.history.trials
-        if cache.get("lags", [None])[0] is not lead:
-            cache["lags"] = lead, {}
+        basis = lead, self.horizon, self._length_param
+        if cache.get("lags", [None])[0] != basis:
+            cache["lags"] = basis, {}
         lags: dict[int, float] = cache["lags"][1]
         for number in set(numbers).difference(lags):
-            trial = trials[number]
-            lags[number] = self.line(trial).final_lag(lead) if trial.n_reports else math.inf
-        return np.array([lags[number] for number in numbers])
+            if (trial := trials[number]).n_reports:
+                lags[number] = self.line(trial).final_lag(lead, self.horizon_of(trial))
+        return np.array([lags.get(number, math.inf) for number in numbers])
 
     @cached_property
     def _scale(self) -> float:
         """The change of the result for each unit of the reports."""
-        if self.are_results:
-            return 1.0
         ends = np.array([self.line(trial).losses[-1] for trial in self.complete])
-        is_usable = on_scale(ends)
-        if not is_usable.any():
+        if self.are_results or not (is_usable := on_scale(ends)).any():
             return 1.0
         results = self._results[[trial.number for trial in self.complete]][is_usable]
         spreads = float(results.std()), float(ends[is_usable].std())

@@ -10,11 +10,12 @@ import numpy as np
 from dialin.models.warp import on_scale
 from dialin.trial import Trial
 
-# These two are rounded least-squares fits to pairs of curves from the tuning suite.
+# The first two are rounded least-squares fits to pairs of curves from the tuning suite.
 _DRIFT = 2.0  # the change of a lag still to come, over its change in the last quarter of the steps
 _FADING = 0.2  # a lag seen after a share s of the steps ends as s**_FADING of itself
-
-_AHEAD = 0.2
+_AHEAD = (
+    0.2  # a line stopped while ahead was never seen to win: it trails by this share of its lead
+)
 
 
 class Line:
@@ -63,48 +64,62 @@ class Line:
         # For white noise, the mean size of a second difference is 1.95 standard deviations.
         return float(np.abs(bends).mean() / 1.95) if len(bends) else 0.0
 
-    def final_lag(self, lead: "Line") -> float:
-        """How far behind `lead` this line would have ended.
+    def final_lag(self, lead: "Line", horizon: float) -> float:
+        """How far behind the end of `lead` this line would have been at `horizon`.
 
-        One that was stopped while ahead counts as a little behind: it was never seen to win.
+        This is the mean of two forecasts, which err on different curves: that the lag follows its
+        drift, and that each line keeps closing in on that end at its own pace.
         """
-        step = self.steps[-1]
-        lag = self.losses[-1] - lead.at(max(step, lead.steps[0])) + self.drift(lead, step)
-        lag *= min(1, len(self.steps) / len(lead.steps)) ** _FADING
+        step, goal = self.steps[-1], lead.losses[-1]
+        same = max(step, lead.steps[0])
+        drifted = self.losses[-1] - lead.at(same) + self.drift(lead, step)
+        drifted *= min(1, len(self.steps) / len(lead.steps)) ** _FADING
+        closed = self._gap(goal, step, horizon) - lead._gap(goal, same, lead.steps[-1])
+        least = self.least_lag(lead, step, horizon) + self.losses[-1] - self.bests[-1]
+        lag = max((drifted + closed) / 2, least)
         return float(max(lag, -_AHEAD * lag))
+
+    def least_lag(self, lead: "Line", now: float, horizon: float, noise: float = 0) -> float:
+        """How far behind the end of `lead` this line will be at `horizon`, if all goes well."""
+        # What extrapolation would have missed of the leader's gains, it may miss of this line's.
+        goal = max(lead.losses[-1], lead.reach(now, lead.steps[-1], noise))
+        return self.reach(now, horizon, noise) - goal
+
+    def _gap(self, goal: float, now: float, horizon: float) -> float:
+        """What is left at `horizon` of the gap to `goal`, if it shrinks as a power of the steps."""
+        early, late = self.best_at(self._back(now, 1.5)) - goal, self.best_at(now) - goal
+        rate = late / early if late > 0 and early < math.inf else 1.0
+        return float((self.at(now) - goal) * rate ** self._growths(now, horizon, 1.5))
 
     def drift(self, other: "Line", step: float) -> float:
         """How much further it is likely to fall behind `other`, from how the two moved lately."""
-        start = max(self.steps[0], other.steps[0])
-        before = step - _span(self, step)
-        if before <= start:
-            return 0.0
+        before = self._back(step, 4 / 3)
         gains = [line.best_at(before) - line.best_at(step) for line in (other, self)]
         return _DRIFT * (gains[0] - gains[1]) if all(map(math.isfinite, gains)) else 0.0
 
     def reach(self, now: float, horizon: float, noise: float) -> float:
-        """The loss at `horizon`, if the gains of the steps up to `now` keep fading at their rate.
+        """A hopeful loss at `horizon`, from the gains of the last two doublings of the steps.
 
-        This is Aitken's extrapolation, which is exact for exponential decay. Gains that are not
-        fading go on undiminished. `noise` is taken in the line's favour.
+        This is Aitken's extrapolation on a log scale of steps, which is exact for a power law. A
+        lower learning rate only shifts a line along that scale. `noise` is taken in its favour.
         """
-        span = _span(self, now)
-        if span <= 0:
-            return -math.inf
-        early, middle = self.best_at(max(now - 2 * span, self.steps[0])), self.best_at(now - span)
-        late = self.best_at(now)
+        early, middle, late = (self.best_at(self._back(now, factor)) for factor in (4, 2, 1))
         if math.isinf(early):
             return late if math.isinf(late) else -math.inf
         earlier_gain, gain = early - middle, max(0.0, middle - late) + noise
-        spans_left = max(0.0, horizon - now) / span
-        if gain >= earlier_gain:
-            return late - gain * spans_left
-        rate = gain / earlier_gain
-        return float(late - gain * rate * (1 - rate**spans_left) / (1 - rate))
+        # At best the line runs straight on, and at worst it levels off as 1 / step does.
+        rate = max(0.5, gain / earlier_gain) if gain < 2 * earlier_gain else 2.0
+        n = self._growths(now, horizon, 2)
+        return late - gain * (n if math.isclose(rate, 1) else rate * (1 - rate**n) / (1 - rate))
 
+    def _age(self, step: float) -> float:
+        """Training began one stride before the first report."""
+        return step - self.steps[0] + (self.steps[1] - self.steps[0] if self.steps[1:2] else 1)
 
-def _span(line: Line, step: float) -> float:
-    """The stretch of steps over which recent gains are measured."""
-    steps = line.steps
-    run, stride = step - steps[0], (steps[-1] - steps[0]) / max(1, len(steps) - 1)
-    return min(max(stride, run / 4), run / 2)
+    def _back(self, step: float, factor: float) -> float:
+        """The step by which training had gone on `factor` times less long, or the first one."""
+        return max(self.steps[0], step - self._age(step) * (1 - 1 / factor))
+
+    def _growths(self, now: float, horizon: float, factor: float) -> float:
+        """How many times the training up to `now` grows by `factor` before `horizon`."""
+        return math.log(1 + max(0, horizon - now) / self._age(max(now, self.steps[0])), factor)

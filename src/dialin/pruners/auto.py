@@ -9,7 +9,7 @@ from dialin.trial import Trial
 
 _FIRST_SHARE, _LAST_SHARE = 0.075, 0.75  # of a run: outside them, no trial is stopped
 _SIGMAS = 2.0  # of the noise in reports, which a trial must trail by
-_DOUBT_FROM, _DOUBT_EACH, _MAX_DOUBT = 4, 0.08, 0.6
+_DOUBT_FROM, _DOUBT_EACH, _MAX_DOUBT = 4, 0.08, 0.6  # shares of the leader's gains still to come
 _AUDIT_EVERY = 16
 _BLIND_HANDICAP = 4
 
@@ -28,11 +28,15 @@ class Auto(Comparing):
     def is_behind(self, curves: Curves, trial: Trial, line: Line) -> bool:
         if not (curves.leader and curves.are_telling):
             return False
-        step, horizon = line.steps[-1], _horizon(curves, trial)
+        step, horizon = line.steps[-1], curves.horizon_of(trial)
+        done, whole = step - line.steps[0], horizon - line.steps[0]
+        # While the lead stands, wins get narrow, and early steps do not show them.
+        n_since = len(curves.history.trials) - 1 - curves.leader.number
+        doubt = min(_MAX_DOUBT, _DOUBT_EACH * max(0, n_since - _DOUBT_FROM))
         return (
             len(line.steps) >= self._grace(curves, trial.number)
-            and step - line.steps[0] <= _LAST_SHARE * (horizon - line.steps[0])
-            and _is_hopeless(line, curves.line(curves.leader), step, horizon, _doubt(curves))
+            and _FIRST_SHARE * whole - 1 <= done <= _LAST_SHARE * whole
+            and _is_hopeless(line, curves.line(curves.leader), step, horizon, doubt)
         )
 
     def bar(self, curves: Curves, number: int, n: int, step: float) -> float:
@@ -66,26 +70,13 @@ class Auto(Comparing):
         return latest
 
 
-def _doubt(curves: Curves) -> float:
-    """The share of the leader's gains still to come that a trial must trail by.
-
-    It grows while the lead stands: by then the wins are narrow, and early steps do not show them.
-    """
-    assert curves.leader is not None
-    n_since = len(curves.history.trials) - 1 - curves.leader.number
-    return min(_MAX_DOUBT, _DOUBT_EACH * max(0, n_since - _DOUBT_FROM))
-
-
 def _is_hopeless(line: Line, lead: Line, step: float, horizon: float, doubt: float = 0) -> bool:
     slack, goal = _SIGMAS * lead.noise, lead.losses[-1]
     # A leader that overfitted is not held to the best of its reports, which was not its result.
     lag = line.best_at(step) - max(lead.best_at(step), goal)
     to_come = max(0.0, lead.best_at(step) - goal)
-    if not min(lag, lag + line.drift(lead, step)) > slack + doubt * to_come:
-        return False
-    # Extrapolation misses a long tail of small gains, so the leader's is cut short alike.
-    goal = max(goal, lead.reach(step, lead.steps[-1], lead.noise))
-    return line.reach(step, horizon, lead.noise) > goal + slack
+    is_trailing = min(lag, lag + line.drift(lead, step)) > slack + doubt * to_come
+    return is_trailing and line.least_lag(lead, step, horizon, slack) > slack
 
 
 def _last_hopeless(line: Line, lead: Line) -> int:
@@ -93,21 +84,3 @@ def _last_hopeless(line: Line, lead: Line) -> int:
     while n >= 3 and not _is_hopeless(line, lead, line.steps[n - 1], line.steps[-1]):
         n = int(0.9 * n)
     return n if n >= 3 else 0
-
-
-def _horizon(curves: Curves, trial: Trial) -> float:
-    """The step at which the trial is likely to end."""
-    name = _length_param(curves)
-    length = trial._params.get(name) if name else None
-    return max(curves.horizon, length) if type(length) is int else curves.horizon
-
-
-def _length_param(curves: Curves) -> str | None:
-    """A parameter that has been each complete trial's last step, as a number of trees is."""
-    names = list(curves.complete[0]._params)
-    for trial in curves.complete:
-        last, params = curves.line(trial).steps[-1], trial._params
-        names = [n for n in names if type(params.get(n)) is int and 0 <= params[n] - last <= 1]
-        if not names:
-            return None
-    return names[0]
