@@ -1,47 +1,92 @@
 """A whole search in one call."""
 
-import inspect
-from collections.abc import Mapping
-from typing import Any
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict, Unpack
 
 from dialin.errors import check_keywords
 from dialin.executors.job import Objective
-from dialin.space.space import SpaceSpec
-from dialin.study import Study
+from dialin.goals import read_goals
+from dialin.pruners import Pruner
+from dialin.samplers import Sampler
+from dialin.space.space import Constraint, SpaceSpec
+from dialin.study.search import Callback, Earlier, Study
 
-_STUDY_KEYWORDS = inspect.signature(Study).parameters.keys()
-_KEYWORDS = [*_STUDY_KEYWORDS, *inspect.signature(Study.optimize).parameters, "metric"]
+
+class StudyOptions(TypedDict, total=False):
+    """The keywords of `Study`."""
+
+    direction: str | Mapping[str, str]
+    sampler: str | Sampler
+    seed: int | None
+    storage: str | os.PathLike[str] | None
+    name: str | None
+    constraint: Constraint | None
+    limits: Mapping[str, tuple[float | None, float | None]] | None
+    allow_repeats: bool
+    warm_start: Earlier | Iterable[Earlier]
+
+
+class Options(StudyOptions, total=False):
+    """Those, `metric` and the keywords of `Study.optimize`, for editors and type checkers."""
+
+    metric: str | None
+    more_trials: int | None
+    timeout: float | None
+    target: float | None
+    patience: int | None
+    min_gain: float | None
+    callbacks: Iterable[Callback]
+    retry_failed: bool | None
+    n_jobs: int | None
+    executor: object
+    devices: Sequence[int | str] | None
+    batch_size: int | None
+    trial_timeout: float | None
+    pruner: str | Pruner | None
+    progress: bool
 
 
 def minimize(
-    objective: Objective, space: SpaceSpec, n_trials: int | None = None, **options: Any
+    objective: Objective, space: SpaceSpec, n_trials: int | None = None, **options: Unpack[Options]
 ) -> Study:
     """Search `space` for the params that make `objective(params)` least, and return the study.
 
     `options` are the keywords of `Study` and of `Study.optimize`, and `metric`, which names the
     entry to optimise when the objective returns a dict.
     """
-    return _search("minimize", objective, space, n_trials, options)
+    return _search("minimize", objective, space, n_trials, dict(options))
 
 
 def maximize(
-    objective: Objective, space: SpaceSpec, n_trials: int | None = None, **options: Any
+    objective: Objective, space: SpaceSpec, n_trials: int | None = None, **options: Unpack[Options]
 ) -> Study:
     """Like `minimize`, for the greatest value."""
-    return _search("maximize", objective, space, n_trials, options)
+    return _search("maximize", objective, space, n_trials, dict(options))
 
 
 def _search(
     way: str, objective: Objective, space: SpaceSpec, n_trials: int | None, options: dict[str, Any]
 ) -> Study:
-    check_keywords(way, options, _KEYWORDS)
+    check_keywords(way, options, ["objective", "space", "n_trials", *Options.__annotations__])
     if callable(space) and not callable(objective):
         raise TypeError(f"The objective comes first: {way}(objective, space).")
-    if "metric" in options and "direction" in options:
-        raise TypeError(f"{way}() takes metric or direction, not both.")
-    metric = options.pop("metric", None)
-    direction = options.setdefault("direction", way if metric is None else {metric: way})
-    if way not in (direction.values() if isinstance(direction, Mapping) else [direction]):
-        raise ValueError(f"{way}() contradicts direction={direction!r}.")
-    settings = {name: options.pop(name) for name in _STUDY_KEYWORDS & options.keys()}
+    options["direction"] = _direction(way, options.pop("metric", None), options.get("direction"))
+    settings = {name: options.pop(name) for name in StudyOptions.__annotations__ if name in options}
     return Study(space, **settings).optimize(objective, n_trials, **options)
+
+
+def _direction(way: str, metric: object, direction: Any) -> Any:
+    """A dict says of each metric which way it goes, whichever function it is given to."""
+    if metric is not None and not isinstance(metric, str):
+        raise TypeError(
+            f"metric must be one name, not {metric!r}. For several, use"
+            ' direction={"error": "minimize", "speed": "maximize"}.'
+        )
+    if direction is None:
+        return way if metric is None else {metric: way}
+    if metric is not None:
+        raise TypeError(f"{way}() takes metric or direction, not both.")
+    if not isinstance(direction, Mapping) and way not in read_goals(direction).values():
+        raise ValueError(f"{way}() contradicts direction={direction!r}. Call dialin.{direction}.")
+    return direction

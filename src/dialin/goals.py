@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any, Literal
 
-from dialin.errors import did_you_mean, is_number
+from dialin.errors import did_you_mean
 
 MAX_GOALS = 4
 UNNAMED = "value"  # the metric of a study whose direction names none
@@ -48,12 +49,15 @@ def read_limits(limits: Mapping[str, Any] | None) -> Limits:
 
 def _bounds(metric: str, pair: Any) -> tuple[float | None, float | None]:
     is_pair = isinstance(pair, tuple | list) and len(pair) == 2
-    if not (is_pair and all(end is None or (is_number(end) and end == end) for end in pair)):
+    if not (is_pair and all(isinstance(end, Real | None) and end == end for end in pair)):
         raise ValueError(
             f"The limit on {metric!r} must be a pair (lowest, highest), with None for an open end,"
             f" as in (None, 500). It is {pair!r}."
         )
-    low, high = (None if end is None or math.isinf(end) else float(end) for end in pair)
+    low = None if pair[0] in (None, -math.inf) else float(pair[0])
+    high = None if pair[1] in (None, math.inf) else float(pair[1])
+    if low == math.inf or high == -math.inf:
+        raise ValueError(f"No number meets the limit on {metric!r}: {pair!r} is (lowest, highest).")
     if low is None and high is None:
         raise ValueError(f"The limit on {metric!r} bounds nothing: {pair!r}.")
     if low is not None and high is not None and low > high:

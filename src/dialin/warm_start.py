@@ -26,12 +26,11 @@ def related_results(
         points, _ = space.encode(history.labels)
         is_shared = ~np.isnan(points[:, space.is_free])[:, len(space.alternatives) > 1 :]
         usable = is_shared.any(axis=1) & np.isfinite(losses)
-        if usable.any():
+        if len(np.unique(losses[usable])) > 1:
             related.append((points[usable], losses[usable]))
-        else:
-            warnings.warn(
-                f"warm_start[{position}] is of no use: it has no result with any parameter of this"
-                " space. Parameters are matched by name.",
-                stacklevel=4,
-            )
+            continue
+        cause = "it has no two results that differ"
+        if len(points) and not is_shared.any():
+            cause = "it has no parameter of this space. Parameters are matched by name"
+        warnings.warn(f"warm_start[{position}] is of no use: {cause}.", stacklevel=4)
     return tuple(related)

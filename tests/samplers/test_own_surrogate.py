@@ -97,3 +97,10 @@ def test_a_model_without_a_deviation_is_refused_before_any_trial(model):
 def test_a_class_is_refused():
     with pytest.raises(TypeError, match=r"write BayesianRidge\(\)"):
         GP(surrogate=BayesianRidge)
+
+
+def test_it_serves_several_goals():
+    sampler = GP(surrogate=BayesianRidge())
+    study = dialin.Study(SQUARE, {"x": "minimize", "y": "maximize"}, sampler=sampler, seed=0)
+    study.optimize(dict, 10, progress=False)
+    assert [trial.values for trial in study.best_trials] == [(0, 1)]

@@ -138,7 +138,7 @@ def test_cmaes_starts_again_with_more_members_and_replays_it_all_from_the_log():
 
     forgetful = dialin.Study(SPACE, sampler=sampler, seed=0)
     for n_trials in range(25, 251, 25):
-        cmaes._replays.clear()
+        forgetful._history.cache.clear()
         forgetful.optimize(terraces, n_trials, progress=False)
     assert tried(forgetful) == tried(study)
 

@@ -117,6 +117,7 @@ def test_limits_are_stored_and_can_be_changed(tmp_path):
         ({"sampler": "tpe"}, "takes one goal"),
         ({"limits": {"cost": 5}}, "must be a pair"),
         ({"limits": {"cost": (5, 1)}}, "lowest above its highest"),
+        ({"limits": {"cost": (math.inf, None)}}, "No number meets"),
         ({"limits": {"cots": (None, 1)}}, "Did you mean 'cost'"),
         ({"objective": lambda params: 0.5}, "each of 'cost', 'quality'"),
     ],
@@ -139,3 +140,42 @@ def test_under_a_timeout_cheap_trials_are_preferred(monkeypatch):
         return sum(trial.duration for trial in study.trials[10:])
 
     assert seconds(timeout=1e4) < seconds() / 2
+
+
+def bowl(params):
+    return (params["x0"] - 0.3) ** 2 + (params["x1"] - 0.6) ** 2
+
+
+@pytest.mark.parametrize("unknown", [math.nan, math.inf, 1e30])
+def test_a_limited_metric_that_is_off_the_scale_breaks_the_limit_for_the_model_too(unknown):
+    def objective(params):
+        return {"loss": bowl(params), "size": unknown if params["x0"] < 0.5 else params["x1"]}
+
+    study = search(objective, 45, {"loss": "minimize"}, limits={"size": (None, 1)})
+    assert 0.04 <= study.best_value < 0.045
+
+
+def test_a_metric_that_is_never_known_is_shown_as_the_cause():
+    options = {"direction": {"loss": "minimize"}, "limits": {"ok": (True, None)}}
+    study = search(lambda params: {"loss": 1, "ok": math.nan}, 3, **options)
+    assert "No trial meets the limits" in str(study)
+    assert "ok=nan" in str(study)
+
+
+@pytest.mark.parametrize(
+    "options", [{"limits": {"x0": (0.6, None)}}, {"constraint": lambda params: params["x0"] >= 0.6}]
+)
+def test_min_gain_counts_no_gain_that_is_out_of_bounds(options):
+    study = dialin.Study(SPACE, {"loss": "minimize"}, seed=0, **options)
+    study.optimize(lambda p: {"loss": bowl(p), **p}, 60, min_gain=0.01, progress=False)
+    assert "expects to gain less" in study.stop_reason
+    assert study.best_value < 0.09 + 0.01
+
+
+def test_a_dict_of_directions_holds_whichever_function_takes_it():
+    direction = {"cost": "maximize", "quality": "maximize"}
+    assert dialin.minimize(zdt1, SPACE, 2, direction=direction).direction == direction
+    with pytest.raises(TypeError, match="need names"):
+        dialin.minimize(zdt1, SPACE, direction=["minimize", "maximize"])
+    with pytest.raises(TypeError, match="one name"):
+        dialin.minimize(zdt1, SPACE, metric=["cost", "quality"])

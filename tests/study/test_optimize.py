@@ -1,3 +1,4 @@
+import inspect
 import math
 from functools import partial
 from types import SimpleNamespace
@@ -5,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 import dialin
-from dialin import Float, Study, current_trial, stopping
+from dialin import Float, Study, api, current_trial, stopping
 
 SPACE = {"x": Float(0, 1)}
 QUIET = {"sampler": "random", "progress": False}
@@ -158,3 +159,17 @@ def test_a_bad_option_is_refused(options, message):
 def test_a_slip_is_answered_with_the_right_call(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_minimize_declares_every_keyword_of_a_study_and_its_search():
+    of_study = inspect.signature(dialin.Study).parameters.keys() - {"space"}
+    of_search = [*inspect.signature(dialin.Study.optimize).parameters][3:]
+    assert api.StudyOptions.__annotations__.keys() == of_study
+    assert api.Options.__annotations__.keys() == {*of_study, *of_search, "metric"}
+
+
+def test_a_mistaken_confirm_leaves_nothing_enqueued():
+    study = dialin.minimize(lambda params: params["x"], {"x": range(9)}, 3, progress=False)
+    with pytest.raises(TypeError, match="Did you mean 'repeats'"):
+        study.confirm(lambda params: params["x"], repeat=2)
+    assert study.ask().params not in [trial.params for trial in study.trials[:3]]

@@ -66,3 +66,18 @@ def test_mistakes_are_named(related, tmp_path):
         dialin.Study(SPACE, warm_start=[{"x0": 1}])
     with pytest.raises(FileNotFoundError, match=r"none\.db"):
         dialin.Study(SPACE, warm_start=tmp_path / "none.db")
+
+
+@pytest.mark.parametrize("n_trials", [0, 1, 5])
+def test_a_study_without_contrast_is_left_out_with_the_cause(n_trials):
+    with pytest.warns(UserWarning, match="no two results that differ"):
+        dialin.Study(SPACE, warm_start=search(lambda params: 1, n_trials))
+
+
+def test_a_file_of_several_studies_says_how_to_pick_one(tmp_path):
+    for name in "ab":
+        search(bowl(0.2), 3, storage=tmp_path / "all.db", name=name)
+    with pytest.raises(ValueError, match=r"dialin\.load\(path, name\)"):
+        dialin.Study(SPACE, warm_start=tmp_path / "all.db")
+    first = dialin.Study(SPACE, warm_start=dialin.load(tmp_path / "all.db", "b")).ask()
+    assert first.params in [trial.params for trial in dialin.load(tmp_path / "all.db", "b").trials]

@@ -28,10 +28,12 @@ def summarise(history: History, stop_reason: str | None = None) -> str:
         lines += ["", *_best(history, best)]
     elif history.front:
         lines += ["", *_front(history)]
-    elif nearest := nearest_to_limits(history):
+    elif nearest := _nearest_to_limits(history):
         metrics, point = shown_point(nearest.metrics), shown_point(history.labels[nearest.number])
         lines += ["", f"No trial meets the limits. The nearest is trial {nearest.number}:"]
         lines += [f"  {metrics}", f"  with {point}"]
+    elif history.trials and history.n_pruned == len(history.trials):
+        lines += ["", "Every trial was pruned, so none has a result."]
     elif history.trials:
         lines += ["", "No trial has a finite result in this space yet."]
     lines += _better_outside(history)
@@ -86,10 +88,10 @@ def _front(history: History) -> Iterator[str]:
         yield f"  and {len(front) - len(rows):,} between these, in study.best_trials"
 
 
-def nearest_to_limits(history: History) -> Trial | None:
+def _nearest_to_limits(history: History) -> Trial | None:
     """The trial in today's space that breaks the limits by least."""
-    excess = np.where(history.inside & (history.excess > 0), history.excess, np.inf)
-    return history.trials[excess.argmin()] if np.isfinite(excess).any() else None
+    numbers = np.flatnonzero(history.inside & (history.excess > 0))
+    return history.trials[numbers[history.excess[numbers].argmin()]] if len(numbers) else None
 
 
 def on_a_bound(history: History, trial: Trial) -> dict[str, str]:

@@ -47,7 +47,7 @@ class Strategy:
         positions = rng.random((n, self._space.n_columns))
         if self._normal:
             numbers = self._draw(n, int(rng.integers(2**32)))
-            margin = _STEP_MARGIN / max(np.count_nonzero(self._cells), 2)
+            margin = _STEP_MARGIN / max(int(np.count_nonzero(self._cells)), 2)
             steps = np.copysign(self._cells, positions[:, self._numbers] - 0.5)
             numbers += steps * (rng.random(numbers.shape) < margin)
             positions[:, self._numbers] = numbers.clip(0, 1)

@@ -26,8 +26,8 @@ def bounded_step(
         step[_is_blocked(x, step)] = 0
         step = (x + step * radius / max(float(np.linalg.norm(step)), radius)).clip(0, 1) - x
         if step @ gradient < 0:
-            return step
-    return (x + steepest_step(x, gradient, radius)).clip(0, 1) - x
+            return np.asarray(step)
+    return np.asarray((x + steepest_step(x, gradient, radius)).clip(0, 1) - x)
 
 
 def steepest_step(x: Floats, gradient: Floats, length: float) -> Floats:
@@ -72,4 +72,4 @@ def _inverse_hessian_times(vector: Floats, moves: Floats, changes: Floats) -> Fl
     vector = vector * curvatures[-1] / (changes[-1] @ changes[-1])
     for (move, change, curvature), share in zip(pairs, reversed(shares), strict=True):
         vector = vector + (share - change @ vector / curvature) * move
-    return vector
+    return np.asarray(vector)

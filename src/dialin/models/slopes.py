@@ -42,7 +42,7 @@ def loss_gradients(space: Space, history: History, numbers: list[int]) -> Floats
         slopes = np.array([history.gradients[number][parameter.name] for number in numbers])
         positions = history.points[numbers, parameter.columns]
         columns.append(slopes * _stretch(parameter.dimension, positions))
-    return np.column_stack(columns) * history.signs[0]
+    return np.asarray(np.column_stack(columns) * history.signs[0])
 
 
 def check_gradient(space: Space, history: History, number: int) -> None:

@@ -31,7 +31,7 @@ class Advisers:
             for points, losses in related:
                 seen = Observations.given(points, losses)
                 if not seen.is_flat:
-                    self._models.append(_model(space, seen))
+                    self._models.append(model_of(space, seen)[0])
                     finalists.append(points[seen.best(_N_FINALISTS)])
         self.finalists = self.opening = np.empty((0, space.n_columns))
         if finalists:
@@ -83,13 +83,15 @@ def advisers_of(history: History) -> Advisers:
     return advisers
 
 
-def _model(space: Space, seen: Observations) -> gp.GaussianProcess:
+def model_of(space: Space, seen: Observations) -> tuple[gp.GaussianProcess, Warp]:
+    """A process fitted from scratch to losses that vary, and the scale that it predicts on."""
     numbers = seen.thinned(seen.scored, _MAX_POINTS)
     points, losses = seen.points[numbers], seen.losses[numbers]
-    y, features = Warp.fit(losses)(losses), Features(space, points)
+    warp = Warp.fit(losses)
+    y, features = warp(losses), Features(space, points)
     prior = gp.Prior.over(features, *gp.SEARCH_PRIOR)
     theta = gp.fit(features, points, y, prior, prior.mean, 25)
-    return gp.GaussianProcess(features, points, y, theta, fit_mean=True)
+    return gp.GaussianProcess(features, points, y, theta, fit_mean=True), warp
 
 
 def _portfolio(advice: Floats, n: int) -> list[int]:

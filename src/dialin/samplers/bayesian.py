@@ -22,8 +22,6 @@ from dialin.samplers.sobol import is_opening, next_sobol
 from dialin.samplers.worth import worth
 from dialin.space.picker import Pick
 
-__all__ = ["Bayesian", "Surrogate", "Training"]
-
 _N_PARENTS = 10
 _MAX_PENDING = 128
 _N_CLUSTERED = 2000
@@ -44,6 +42,7 @@ class Bayesian(StepwiseSampler):
     `acquisition` is "ei" (expected improvement), "ucb" (confidence bound), "pi" (probability of
     improvement), "mean", or "bold" (expected improvement at twice the deviation). "auto" goes by
     turns between "ei" and the explorers "ucb" and "bold", and keeps to one while it pays.
+    With several goals, it is always the hypervolume's expected improvement, or its bold form.
 
     `batch` says how trials that run side by side are kept apart. "auto" treats running points as
     measured, which shrinks the variance there. "bucb" does so with the confidence bound alone

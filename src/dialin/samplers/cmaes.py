@@ -4,13 +4,11 @@ import math
 import zlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from dialin.arrays import Floats
 from dialin.errors import check_count, is_number, suggests_keywords
-from dialin.history import History
 from dialin.models.evolution import Strategy
 from dialin.models.observations import Observations
 from dialin.models.threads import single_threaded
@@ -41,9 +39,6 @@ class _Replay:
     strategy: Strategy
     generations: list[list[int]] = field(default_factory=list)
     labels: list[Labels] = field(default_factory=list)
-
-
-_replays: WeakKeyDictionary[History, _Replay] = WeakKeyDictionary()  # only saves time
 
 
 class CMAES(StepwiseSampler):
@@ -131,7 +126,8 @@ def _replayed(request: Request, run: Run) -> Strategy:
     if (latest := request.memory.get("cmaes_generation")) and latest not in saved[-1:]:
         saved.append(latest)  # made during this request
     generations = [ranked for number, ranked in saved if number > run.first]
-    replay = _replays.pop(history, None)  # an interrupt must not leave half an update behind
+    # Taken out, since an interrupt must not leave half an update behind.
+    replay: _Replay | None = history.cache.pop("cmaes", None)
     if not (
         replay
         and replay.run == run
@@ -143,7 +139,7 @@ def _replayed(request: Request, run: Run) -> Strategy:
         replay.strategy.tell(history.points[ranked])
     replay.generations = generations
     replay.labels += history.labels[len(replay.labels) :]
-    _replays[history] = replay
+    history.cache["cmaes"] = replay
     return replay.strategy
 
 

@@ -20,7 +20,8 @@ def fenced(score: Score, request: Request, seen: Observations) -> Score:
     if risk.fit:
         request.remember(risk=list(risk.fit))
     # A fence that is never crossed can never be proved wrong. If trials fail even well inside it,
-    # chance is at work and may have built it, so cross it at times.
+    # chance is at work and may have built it, so cross it at times. A model's own doubt
+    # takes it across; samplers without one need the further push in `candidates`.
     careful = request.memory.get("careful", [])
     n_failed = int(np.isin(careful, seen.bad).sum())
     is_doubted = n_failed >= 2 + _CHANCE * len(careful) and request.rng.random() < 0.5

@@ -2,7 +2,8 @@ from dialin.errors import check_count, check_option, suggests_keywords
 from dialin.models.spacing import Spaced, surer_nearby
 from dialin.models.trees import BaggedTrees
 from dialin.samplers.base import Request
-from dialin.samplers.bayesian import Bayesian, Surrogate, Training
+from dialin.samplers.bayesian import Bayesian
+from dialin.samplers.forecasts import Surrogate, Training
 
 
 class Forest(Bayesian):

@@ -8,8 +8,9 @@ from dialin.models.custom import FittedCopy, check_regressor
 from dialin.models.features import Features
 from dialin.models.spacing import Spaced
 from dialin.samplers.base import Request
-from dialin.samplers.bayesian import Bayesian, Surrogate, Training
+from dialin.samplers.bayesian import Bayesian
 from dialin.samplers.fence import remembered_fit
+from dialin.samplers.forecasts import Surrogate, Training
 from dialin.space.space import Space
 
 

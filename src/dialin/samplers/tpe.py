@@ -78,6 +78,6 @@ def _widths(space: Space, good: Floats, weights: Floats, n_scored: int) -> Float
     widths = _SPREAD_SHARE * spreads(good, weights, _PRIOR_TRIALS / n_scored)
     cells = 1 / np.where(space.levels, space.levels, np.inf)
     widths = np.maximum(widths, np.maximum(_FLOOR_TRIALS / n_scored, _CELL_SHARE * cells))
-    n_choices = np.count_nonzero(space.is_free & ~space.is_ordered)
+    n_choices = int((space.is_free & ~space.is_ordered).sum())
     widths[~space.is_ordered] = min(_CHOICES_REDRAWN / max(n_choices, 1), _MAX_REDRAW_CHANCE)
     return widths

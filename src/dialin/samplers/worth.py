@@ -8,6 +8,7 @@ from dialin.models import hypervolume
 from dialin.models.acquisition import BOLDNESS
 from dialin.models.acquisition import BY_NAME as ACQUISITIONS
 from dialin.models.search import Score
+from dialin.models.warp import on_scale
 from dialin.samplers.forecasts import LOSS, Forecast, Forecaster
 
 _OVERHEAD_SECONDS = 0.01  # differences in duration below this are noise
@@ -57,9 +58,10 @@ def _volume_gain(forecaster: Forecaster, is_hopeful: bool, acquisition: str) -> 
         return None
     forecasts, losses = list(by_goal.values()), seen.measured[:, list(by_goal)]
     reference = hypervolume.reference_point(losses[numbers], losses[forecaster.numbers])
-    # Running trials are taken to give what is expected of them.
-    expected = np.column_stack([f.warp.undo(f.predict(forecaster.pending)[0]) for f in forecasts])
-    front = np.concatenate([losses[numbers], expected])
+    front = losses[numbers]
+    if len(forecaster.pending):  # running trials are taken to give what is expected of them
+        expected = [f.warp.undo(f.predict(forecaster.pending)[0]) for f in forecasts]
+        front = np.concatenate([front, np.column_stack(expected)])
     places, volumes = hypervolume.undominated_places(front, reference, request.rng)
     levels = [f.warp(column) for f, column in zip(forecasts, places.T, strict=True)]
     boldness = BOLDNESS if acquisition in ("ucb", "bold") else 1
@@ -77,12 +79,19 @@ def _limit_factors(forecaster: Forecaster) -> list[Score]:
     for column, (name, (low, high)) in enumerate(history.limits.items()):
         # The warp is finest among low values, which should be the side that meets the limit.
         sign = 1 if high is not None else -1
-        if forecast := forecaster(f"limit {name}", sign * history.table.limited[:, column]):
-            bounds = {
-                side: sign * end for side, end in ((-sign, low), (sign, high)) if end is not None
-            }
+        bounds = {side: sign * end for side, end in ((-sign, low), (sign, high)) if end is not None}
+        values = _with_stand_ins(sign * history.table.limited[:, column], history.excess, bounds[1])
+        if forecast := forecaster(f"limit {name}", values):
             factors += [_log_chance(forecast, end, side) for side, end in bounds.items()]
     return factors
+
+
+def _with_stand_ins(values: Floats, excess: Floats, bound: float) -> Floats:
+    """NaN, infinity and 1e30 break a limit too, so a model must see them beyond the bound."""
+    is_usable = on_scale(values)
+    known = np.append(values[is_usable], bound)
+    beyond = known.max() + (np.ptp(known) or abs(bound) or 1)
+    return np.where(~is_usable & (excess > 0) & ~(values < bound), beyond, values)
 
 
 def _log_chance(forecast: Forecast, bound: float, side: int) -> Score:

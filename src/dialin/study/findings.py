@@ -58,6 +58,8 @@ class Findings:
                 "With several goals no one trial is best. study.best_trials has the trade-offs."
             )
         if history.best is None:
+            if not history.trials:
+                raise ValueError("There is no best trial: the study has no trials yet.")
             where = " inside today's space" * bool(history.outside)
             where += f" that meets {shown_limits(history.limits)}" * bool(history.limits)
             raise ValueError(

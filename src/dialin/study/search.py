@@ -9,11 +9,7 @@ from typing import Any, Self, Union
 
 from dialin.analysis.recommendation import Recommendation
 from dialin.dispatch import runnable_queue
-from dialin.errors import (
-    check_count,
-    check_keywords,
-    suggests_keywords,
-)
+from dialin.errors import StorageError, check_count, check_keywords, suggests_keywords
 from dialin.executors import choose_executor
 from dialin.executors.job import Objective
 from dialin.goals import Goals, read_goals, read_limits
@@ -171,6 +167,10 @@ class Study(Steps):
         self, objective: Objective, n: int = 3, repeats: int = 3, **options: Any
     ) -> Recommendation:
         """Run the leaders again, with the `options` of `optimize`, and then recommend one."""
+        # What is enqueued stays so, and a mistaken call must leave nothing behind.
+        known = inspect.signature(self.optimize).parameters.keys() - {"n_trials", "more_trials"}
+        check_keywords("Study.confirm", options, ["n", "repeats", *sorted(known)])
+        _check_objective(objective)
         waiting = len(list(runnable_queue(self._history)))
         more_trials = waiting + self.enqueue_leaders(n, repeats)
         options = {"pruner": None, **options}
@@ -192,24 +192,33 @@ def load(
     log = SqliteStorage(storage, name, create=False)
     if space is not None:
         stored = Journal(log, Setup(None)).read()
-        kept: dict[str, Any] = {"limits": stored.limits, "allow_repeats": stored.allow_repeats}
-        return Study(space, stored.goals, storage=storage, name=log.name, **kept | options)
+        kept = {"limits": stored.limits, "allow_repeats": stored.allow_repeats}
+        options = {"direction": stored.goals, **kept, **options}
+        return Study(space, storage=storage, name=log.name, **options)
     if others := options.keys() - {"sampler"}:
         raise TypeError(f"load() needs a space as well if it is given {', '.join(others)}.")
     return Study._without_space(log, **options)
 
 
 def _histories(warm_start: Earlier | Iterable[Earlier], sampler: Sampler) -> list[History]:
-    is_one = isinstance(warm_start, Study | str | os.PathLike)
-    given: list[Any] = [warm_start] if is_one else list(warm_start or ())  # type: ignore[arg-type]
+    if isinstance(warm_start, str) or not isinstance(warm_start, Iterable | None):
+        warm_start = [warm_start]
+    given = list(warm_start or ())
     if given and not sampler.learns:
         raise ValueError(f"warm_start cannot guide {type(sampler).__name__}: it ignores results.")
     if len(given) > MAX_STUDIES:
         raise ValueError(f"warm_start takes up to {MAX_STUDIES} studies, not {len(given)}.")
-    for item in given:
-        if not isinstance(item, Study | str | os.PathLike):
-            raise TypeError(f"warm_start takes studies or their paths, not {item!r}.")
-    return [(item if isinstance(item, Study) else load(item))._history for item in given]
+    return [_opened(item)._history for item in given]
+
+
+def _opened(earlier: Earlier) -> Study:
+    if not isinstance(earlier, Study | str | os.PathLike):
+        raise TypeError(f"warm_start takes studies or their paths, not {earlier!r}.")
+    try:
+        return earlier if isinstance(earlier, Study) else load(earlier)
+    except StorageError as error:
+        error.add_note("warm_start takes a file of one study, or dialin.load(path, name).")
+        raise
 
 
 def _checked_sampler(given: str | Sampler, space: Space, goals: Goals) -> Sampler:

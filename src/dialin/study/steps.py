@@ -10,11 +10,7 @@ import numpy as np
 
 from dialin.analysis.recommendation import leaders
 from dialin.dispatch import next_starts, random_stream, recoveries
-from dialin.errors import (
-    SpaceError,
-    SpaceExhaustedError,
-    check_count,
-)
+from dialin.errors import SpaceError, SpaceExhaustedError, check_count
 from dialin.events import Added, Amended, Enqueued, Event, Finished, Noted, Started
 from dialin.executors.job import describe_error
 from dialin.history import History
@@ -130,6 +126,7 @@ class Steps(Findings):
         """Queue `repeats` more runs of the `n` points believed best. Returns how many that is."""
         check_count("n", n or 0)
         check_count("repeats", repeats or 0)
+        self._required_space()
         self._required_best()
 
         def decide(history: History) -> list[Enqueued]:
