@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import joblib
 import numpy as np
 import pandas as pd
 import psutil
@@ -296,3 +297,39 @@ def test_workers_serve_the_next_fit_until_the_environment_changes(monkeypatch):
     workers.close_idle()
     assert last.isdisjoint(first)
     assert not any(map(psutil.pid_exists, first | last))
+
+
+class Fussy(Ridge):
+    """Fails on every fold if `alpha` is 2, and on all but the first if it is 3."""
+
+    def fit(self, features, targets):
+        if self.alpha == 2 or (self.alpha == 3 and targets[0] == y[0]):
+            raise ArithmeticError("not today")
+        return super().fit(features, targets)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
+@pytest.mark.parametrize("error_score", [np.nan, -5])
+def test_spare_workers_take_folds_and_change_no_result(error_score):
+    meeting = threading.Barrier(6, timeout=60)
+
+    def score_together(model, X, y):
+        if model.alpha in (1, 4):
+            meeting.wait()  # opens only if two candidates have all their folds under way
+        return model.score(X, y)
+
+    options = {"sampler": "grid", "cv": 3, "error_score": error_score, "random_state": 0}
+    in_turn = SearchCV(Fussy(), {"alpha": [1, 2, 3, 4]}, **options).fit(X, y)
+    with joblib.parallel_config("threading"):
+        together = clone(in_turn).set_params(n_jobs=12, scoring=score_together).fit(X, y)
+        with pytest.raises(ArithmeticError, match="not today"):
+            SearchCV(Fussy(), {"alpha": [3]}, n_jobs=2, error_score="raise").fit(X, y)
+    assert scores(together).equals(scores(in_turn))
+    assert [t.cause for t in together.study_.trials] == [t.cause for t in in_turn.study_.trials]
+
+
+def test_a_fold_whose_worker_dies_fails_its_candidate():
+    search = SearchCV(Ridge(), {"alpha": [1]}, n_jobs=2, cv=2)
+    search.set_params(scoring=lambda model, X, targets: 1 if targets[0] == y[0] else os._exit(7))
+    with pytest.raises(ValueError, match="exited with code 7"):
+        search.fit(X, y)

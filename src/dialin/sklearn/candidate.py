@@ -46,33 +46,39 @@ class CrossValidation:
     scores_training: bool
     races: bool
     caller: Caller = field(default_factory=Caller)
-    fitted_before: dict[int, Notes] = field(default_factory=dict)  # by trial, in a killed run
+    fitted_before: dict[int, Notes] = field(default_factory=dict)  # by trial, and not run again
 
     def __call__(self, params: Params) -> Scores:
         trial, goal, error = current_trial(), self.scoring.goal, None
         assert trial is not None
         record = Record.from_notes(self.fitted_before.get(trial.number, {}))
-        # What a model reports as it trains must not pass for the score of a fold.
-        muted = replace(trial, report=lambda *args, **kwargs: None)
+        trial.notes.update(record.as_notes())
+        for fold in range(len(self.folds)):
+            if fold == len(record.test_scores):
+                error = self.add_fold(params, fold, record) or error
+            means = record.means(fold + 1)
+            value = means.get(goal, next(iter(means.values())))
+            if self.races and (goal in means or not record.names):
+                if math.isnan(value):  # no later fold can mend that
+                    break
+                trial.report(value, fold + 1)
+        if record.fit_errors and (math.isnan(value) or len(record.fit_errors) == len(self.folds)):
+            raise error or RuntimeError(record.fit_errors[-1].splitlines()[-1])
+        return means | {goal: value}
+
+    def add_fold(self, params: Params, number: int, record: Record) -> Exception | None:
+        """`run_fold` within a trial, whose notes then have the record, however the fold ends."""
+        trial = current_trial()
+        assert trial is not None
+        record.is_fatal = True
         try:
-            for fold in range(len(self.folds)):
-                if fold == len(record.test_scores):
-                    record.is_fatal = True
-                    with running(muted):
-                        error = self.run_fold(params, fold, record)
-                    record.is_fatal = False
-                means = record.means(fold + 1)
-                is_named = goal in means or not record.names
-                value = means.get(goal, next(iter(means.values())))
-                if self.races and is_named:
-                    if math.isnan(value):  # no later fold can mend that
-                        break
-                    trial.report(value, fold + 1)
+            # What a model reports as it trains must not pass for the score of a fold.
+            with running(replace(trial, report=lambda *args, **kwargs: None)):
+                error = self.run_fold(params, number, record)
+            record.is_fatal = False
+            return error
         finally:
             trial.notes.update(record.as_notes())
-        if error and (math.isnan(value) or len(record.fit_errors) == len(self.folds)):
-            raise error
-        return means | {goal: value}
 
     def run_fold(self, params: Params, number: int, record: Record) -> Exception | None:
         """Add a fold to `record`. Returns the error of its fit, if `error_score` excuses it."""

@@ -45,6 +45,10 @@ class Record:
         }
         return {name: value for name, value in notes.items() if value}
 
+    def extend(self, later: Self) -> None:
+        for name, value in vars(later).items():
+            setattr(self, name, value if name == "is_fatal" else getattr(self, name) + value)
+
     @property
     def names(self) -> list[str]:
         """The metrics, if the scorer names them."""

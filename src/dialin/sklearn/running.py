@@ -1,26 +1,17 @@
 """A plan carried out by a `Study`."""
 
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
-
-import joblib
 
 from dialin.analysis.text import shown, shown_point
 from dialin.errors import SearchFailedError, check_seconds
-from dialin.executors import choose_executor
-from dialin.executors.base import Executor
-from dialin.executors.inline import Inline
 from dialin.executors.job import Outcome
-from dialin.samplers import Grid
 from dialin.sklearn.candidate import CrossValidation
+from dialin.sklearn.executing import executor_for
 from dialin.sklearn.failures import is_fatal, raise_again
 from dialin.sklearn.naming import study_name
-from dialin.sklearn.ordered import InOrder
 from dialin.sklearn.plan import Plan
 from dialin.sklearn.record import Notes, Record
-from dialin.sklearn.steps import size_of
-from dialin.sklearn.workers import MAX_BYTES, KeptProcesses
 from dialin.space.records import record_space
 from dialin.space.space import Space
 from dialin.study import Study
@@ -34,7 +25,7 @@ _HELD = "ended_out_of_turn"  # a note on the study
 
 def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossValidation) -> Study:
     check_seconds("timeout", search.timeout)
-    executor = _executor(search, plan, objective, lambda held: _save_held(study, held))
+    executor = executor_for(search, plan, objective, lambda held: _save_held(study, held))
     study = Study(
         plan.space,
         {objective.scoring.goal: "maximize"},
@@ -97,29 +88,6 @@ def _held(study: Study) -> dict[int, Notes]:
 def _save_held(study: Study, outcomes: list[Outcome]) -> None:
     new = {outcome.number: outcome.notes for outcome in outcomes if not outcome.error}
     study.annotate(**{_HELD: list((_held(study) | new).items())})
-
-
-def _executor(
-    search: "SearchCV",
-    plan: Plan,
-    objective: CrossValidation,
-    save_held: Callable[[list[Outcome]], None],
-) -> Executor:
-    n_jobs = search.n_jobs
-    if search.executor is None:
-        n_jobs = joblib.effective_n_jobs(n_jobs)  # it knows of an enclosing `parallel_config`
-        n_jobs = min(n_jobs, plan.n_candidates or n_jobs)
-    executor = choose_executor(search.executor, n_jobs, None, search.trial_timeout)
-    # Under a `trial_timeout`, loading the objective must not count against a candidate.
-    is_local = search.executor is None and search.trial_timeout is None
-    if is_local and n_jobs and n_jobs > 1 and size_of(objective) <= MAX_BYTES:
-        executor = KeptProcesses(n_jobs)
-    is_steered = plan.pruner is not None or not isinstance(plan.sampler, Grid)
-    must_repeat = plan.seed is not None and search.timeout is None
-    if is_steered and must_repeat and not isinstance(executor, Inline):
-        n_workers = n_jobs if n_jobs and n_jobs > 0 else None
-        return InOrder(executor, n_workers, save_held if search.storage else lambda held: None)
-    return executor
 
 
 def _name(search: "SearchCV", plan: Plan, space: Space, objective: CrossValidation) -> str:
