@@ -69,6 +69,16 @@ def test_settings_outside_the_space_count_once_it_is_widened(cli):
     assert cli.json("best wine.db")["params"] == {"days": 30}
 
 
+def test_the_goal_can_be_mended_until_a_trial_has_a_result(cli):
+    cli.new(options="--minimize scroe")
+    cli("ask wine.db -n 2")
+    cli("new wine.db --update --maximize score")
+    cli("tell wine.db 0 score=80")
+    cli("tell wine.db 1 90")
+    assert cli.json("best wine.db")["value"] == 90
+    assert "--maximize score" in cli.error("new wine.db --update --minimize score")
+
+
 def test_several_goals_and_a_limit(cli):
     cli.new(options="--maximize score --minimize cost --limit acid<=5")
     cli("ask wine.db -n 4")

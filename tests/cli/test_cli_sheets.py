@@ -125,6 +125,19 @@ def test_what_is_left_out_is_told(cli):
     assert dialin.load("wine.db").trials[0].notes == {"taster": "Bo"}
 
 
+def test_notes_come_out_again_and_late_ones_are_not_dropped_in_silence(cli):
+    cli.new()
+    imported(cli, "taster," + HEADER + "=Ana,18,7,wild,81\n,20,7,wild,80\n")
+    sheet = cli("export wine.db").out
+    assert [row.rpartition(",")[2] for row in sheet.splitlines()] == ["taster", "'=Ana", ""]
+    assert imported(cli, sheet)["notes_left_out"] == []
+    Path("late.csv").write_text(sheet.rstrip() + "Bo\n")
+    assert "New notes on trial 1 were not kept" in cli("import wine.db late.csv").out
+    cli.new(file="copy.db")
+    imported(cli, sheet, file="copy.db")
+    assert [trial.notes for trial in dialin.load("copy.db").trials] == [{"taster": "=Ana"}, {}]
+
+
 def test_an_export_filled_in_closes_the_open_trials(cli):
     cli.new()
     plans = [trial["params"] for trial in cli.json("ask wine.db -n 4")]

@@ -11,7 +11,7 @@ from dialin.events import Created
 from dialin.goals import Goals, Limits, read_goals
 from dialin.history import History, Setup
 from dialin.journal import Journal
-from dialin.space.records import _spec, record_space
+from dialin.space.records import rebuild_specs, record_space
 from dialin.space.space import Space
 from dialin.storage.sqlite import SqliteStorage
 from dialin.study import Study, load
@@ -62,7 +62,7 @@ def set_up(options: Namespace, spec: Any, goals: Goals, earlier: Journal | None)
         raise UsageError("The gradient sampler needs slopes, which only Python objectives give.")
     if shared := [name for name in Space(spec).names if name in goals or name in limits]:
         raise ValueError(f"{shared[0]!r} is both a parameter and a result. Rename one of them.")
-    if earlier and goals != known.goals:  # a misspelt metric must not poison the file
+    if earlier and goals != known.goals:  # `Study` refuses this unless every trial has failed
         earlier.write(
             lambda history: [] if has_results(history) else [Created(goals, history.seed)]
         )
@@ -82,8 +82,7 @@ def set_up(options: Namespace, spec: Any, goals: Goals, earlier: Journal | None)
 
 def stored_spec(options: Namespace) -> list[dict[str, Any]]:
     """The study's own space, as `Study` takes one."""
-    space = load(options.file, options.name)._required_space()
-    return [{name: _spec(r) for name, r in group.items()} for group in record_space(space)]
+    return rebuild_specs(record_space(load(options.file, options.name)._required_space()))
 
 
 def _read_limits(rules: list[str]) -> Limits:

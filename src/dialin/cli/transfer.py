@@ -65,6 +65,9 @@ def _account(imported: Imported) -> Iterator[str]:
         yield f"Outside the space, {NEVER_BEST}: {_listed('trial', imported.outside)}."
     if imported.extra_columns:
         yield f"Other columns are kept only as notes: {', '.join(imported.extra_columns)}."
+    if imported.notes_left_out:
+        trials = _listed("trial", imported.notes_left_out)
+        yield f"New notes on {trials} were not kept: a trial takes notes only with its result."
 
 
 def _listed(noun: str, numbers: Sequence[int]) -> str:

@@ -60,7 +60,12 @@ def is_exact(records: SpaceRecord) -> bool:
 
 
 def rebuild_space(records: SpaceRecord) -> Space:
-    return Space([{name: _spec(record) for name, record in group.items()} for group in records])
+    return Space(rebuild_specs(records))
+
+
+def rebuild_specs(records: SpaceRecord) -> list[dict[str, Any]]:
+    """The space as `Study` takes one."""
+    return [{name: _spec(record) for name, record in group.items()} for group in records]
 
 
 def _spec(record: Record) -> Any:

@@ -3,6 +3,7 @@
 import inspect
 import reprlib
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -128,7 +129,7 @@ class Batches(Executor):
             return [replace(failed(job, str(error)), is_malformed=True) for job in jobs]
         except Exception as error:
             if len(jobs) > 1:
-                cause = describe_error(error).partition("\n")[0]
+                cause = textwrap.shorten(describe_error(error).partition("\n")[0], 120)
                 news = f"dialin: a batch of {len(jobs)} raised, so each point runs alone: {cause}"
                 print(news, file=sys.stderr, flush=True)
                 return []

@@ -12,7 +12,7 @@ _UNIT = re.compile(r"\s*(\(.*\)|\[.*\])\s*$")
 
 
 class Column(NamedTuple):
-    kind: Literal["param", "metric", "own"]
+    kind: Literal["param", "metric", "own", "note"]
     name: str
 
 

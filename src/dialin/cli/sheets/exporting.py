@@ -8,11 +8,14 @@ from dialin.cli.sheets.cells import Spellings, guarded
 from dialin.cli.sheets.columns import DURATION, ERROR, NUMBER, STATE, Column, titles_of
 from dialin.errors import is_number
 from dialin.history import History
+from dialin.trial import Trial
 
 
 def export_csv(history: History, file: TextIO, mark: str = ".") -> None:
     """With a decimal comma, semicolons part the columns."""
-    titles = titles_of(history)
+    titles, notes = titles_of(history), list(map(_note_cells, history.trials))
+    taken = set(titles.values())
+    titles |= {column: column.name for row in notes for column in row if column.name not in taken}
     spellings = {name: Spellings(history.space, name) for name in history.space.names}
 
     def cell(column: Column, value: Any) -> str:
@@ -23,14 +26,22 @@ def export_csv(history: History, file: TextIO, mark: str = ".") -> None:
     # Rows end as the file ends its lines; a bare \r in a cell must still be quoted.
     writer = csv.writer(_Lines(file), delimiter="," if mark == "." else ";")
     writer.writerow(map(guarded, titles.values()))
-    for trial, labels in zip(history.trials, history.labels, strict=True):
+    for trial, labels, noted in zip(history.trials, history.labels, notes, strict=True):
         duration = trial.duration and round(trial.duration, 3)
         own = {NUMBER: trial.number, STATE: trial.state, DURATION: duration, ERROR: trial.cause}
         values: dict[Column, Any] = {c: value for c, value in own.items() if value is not None}
-        values |= {Column("param", name): label for name, label in labels.items()}
+        values |= {Column("param", name): label for name, label in labels.items()} | noted
         if trial.values:
             values |= {Column("metric", n): v for n, v in results_of(history, trial).items()}
         writer.writerow(cell(c, values[c]) if c in values else "" for c in titles)
+
+
+def _note_cells(trial: Trial) -> dict[Column, Any]:
+    """Notes that fit in a cell. `--json` has the lists and dicts too."""
+    notes = trial.notes.items()
+    return {
+        Column("note", n): note for n, note in notes if isinstance(note, str) or is_number(note)
+    }
 
 
 class _Lines:

@@ -14,7 +14,10 @@ from dialin.trial import State, Trial
 
 @dataclass
 class Imported:
-    """Trial numbers, but for `skipped_rows`, which have no result and are no trial either."""
+    """Trial numbers, but for `skipped_rows`, which have no result and are no trial either.
+
+    `notes_left_out` has the trials whose rows have new notes but do not end them.
+    """
 
     added: list[int] = field(default_factory=list)
     closed: list[int] = field(default_factory=list)
@@ -23,6 +26,7 @@ class Imported:
     outside: list[int] = field(default_factory=list)
     skipped_rows: list[int] = field(default_factory=list)
     extra_columns: list[str] = field(default_factory=list)
+    notes_left_out: list[int] = field(default_factory=list)
 
 
 def import_csv(
@@ -54,6 +58,15 @@ def import_csv(
     return imported
 
 
+def _has_new_notes(line: Line, trial: Trial) -> bool:
+    """A note that is a number comes back as text, perhaps rounded, so only text is compared."""
+    known = trial.notes
+    return any(
+        name not in known or (isinstance(known[name], str) and known[name].strip() != text.strip())
+        for name, text in (line.entry.notes or {}).items()
+    )
+
+
 @dataclass
 class _Merge:
     history: History
@@ -69,6 +82,9 @@ class _Merge:
             events = [] if is_kept else self._update(line, trial)
             if not events:
                 self.imported.unchanged.append(trial.number)
+            is_closing = trial.state is State.RUNNING and line.has_ended
+            if not is_closing and _has_new_notes(line, trial):
+                self.imported.notes_left_out.append(trial.number)
             return events
         if not line.has_ended:
             self.imported.skipped_rows.append(line.row.line)

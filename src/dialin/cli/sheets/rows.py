@@ -74,7 +74,8 @@ class Sheet:
         return None if any(other in cell for cell in numbers) else usual
 
     def _line(self, row: Row) -> Line:
-        entry = Entry({}, notes=row.extras or None)
+        notes = {unguarded(title): unguarded(cell) for title, cell in row.extras.items()}
+        entry = Entry({}, notes=notes or None)
         for column, cell in row.cells.items():
             with in_row(row, self._titles[column]):
                 self._read(column, cell, entry)
