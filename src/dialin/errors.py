@@ -73,9 +73,9 @@ def is_number(value: object) -> bool:
     return type(value) in (float, int) or (type(value) is not bool and isinstance(value, Real))
 
 
-def check_count(name: str, value: Any, least: int = 1) -> None:
-    """Refuse anything but `None` or a whole number from `least` up."""
-    if value is not None and not (is_number(value) and isinstance(value, Integral)):
+def check_count(name: str, value: Any, least: int = 1, required: bool = False) -> None:
+    """Refuse anything but a whole number from `least` up, or `None` if it is not `required`."""
+    if (required or value is not None) and not (is_number(value) and isinstance(value, Integral)):
         raise TypeError(f"{name} must be a whole number, not {value!r}.")
     if value is not None and value < least:
         raise ValueError(f"{name} must be at least {least}, not {value!r}.")

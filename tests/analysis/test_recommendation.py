@@ -84,3 +84,10 @@ def test_min_gain_goes_on_while_more_is_to_be_had():
     rough = lambda p: sum(math.sin(25 * x) + x for x in p.values())  # noqa: E731
     study = dialin.minimize(rough, space, 45, min_gain=0.01, seed=0, progress=False)
     assert len(study.trials) == 45
+
+
+def test_a_point_that_mostly_breaks_a_limit_is_not_recommended():
+    study = dialin.Study({"n": range(20)}, {"loss": "minimize"}, limits={"size": (None, 5)})
+    for n, size in [(0, 4), (0, 7), (0, 8), (0, 6), *((n, 1) for n in range(1, 9))]:
+        study.add({"n": n}, {"loss": n, "size": size})
+    assert study.recommend().params == {"n": 1}

@@ -9,7 +9,7 @@ from dialin.models.features import Features
 from dialin.models.observations import Observations
 from dialin.models.threads import single_threaded
 
-_MAX_POINTS = 256
+_MIN_POINTS, _MAX_POINTS = 8, 256
 
 
 class Belief:
@@ -44,13 +44,13 @@ class Belief:
 
 
 def belief_of(history: History) -> Belief | None:
-    """`None` with several goals, or unless the results vary."""
+    """`None` with several goals, or unless there are enough results, and they vary."""
     if len(history.goals) > 1 or history.best is None or not history.space.is_free.any():
         return None
     n_events, belief = history.cache.get("belief", (None, None))
     if n_events != history.n_events:
         seen = Observations.of(history)
-        is_varied = len(seen.scored) > 2 and np.ptp(seen.measured[seen.scored, 0]) > 0
+        is_varied = len(seen.scored) >= _MIN_POINTS and np.ptp(seen.measured[seen.scored, 0]) > 0
         belief = Belief(history, seen) if is_varied else None
         history.cache["belief"] = history.n_events, belief
     return belief if isinstance(belief, Belief) else None

@@ -1,6 +1,7 @@
 """The settings to use, when the best result observed may owe much to luck."""
 
 import statistics
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +72,10 @@ def leaders(history: History, n: int) -> Ints:
     for number in numbers.tolist():
         if number not in history.outside and history.is_eligible(history.trials[number]):
             firsts.setdefault(point_key(history.labels[number]), number)
-    numbers = np.array(list(firsts.values()), dtype=np.int64)
+    # A point that met the limits once, but mostly broke them, was lucky too.
+    breaks = Counter(point_key(history.labels[n]) for n in np.flatnonzero(history.excess > 0))
+    steady = [first for key, first in firsts.items() if 2 * breaks[key] <= history.visits[key]]
+    numbers = np.array(steady or list(firsts.values()), dtype=np.int64)
     if belief is None:
         return numbers[:n]
     mean, deviation = belief.model.predict(history.points[numbers])

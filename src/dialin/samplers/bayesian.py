@@ -55,7 +55,7 @@ class Bayesian(StepwiseSampler):
 
     @suggests_keywords
     def __init__(self, acquisition: str = "auto", batch: str = "auto", n_initial: int = 3) -> None:
-        check_count("n_initial", n_initial, least=0)
+        check_count("n_initial", n_initial, least=0, required=True)
         check_option("acquisition", acquisition, ["auto", *ACQUISITIONS])
         check_option("batch strategy", batch, ["auto", "bucb", "kmeans"])
         if batch == "bucb" and acquisition not in ("auto", "ucb"):

@@ -54,7 +54,7 @@ class CMAES(StepwiseSampler):
         self, population_size: int | None = None, sigma: float = 0.25, n_initial: int = 10
     ) -> None:
         check_count("population_size", population_size, least=4)
-        check_count("n_initial", n_initial, least=0)
+        check_count("n_initial", n_initial, least=0, required=True)
         if not (is_number(sigma) and 0 < sigma <= 1):
             raise ValueError(f"sigma is a share of each range, above 0 and up to 1, not {sigma!r}.")
         self.population_size, self.sigma, self.n_initial = population_size, float(sigma), n_initial

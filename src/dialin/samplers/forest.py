@@ -26,7 +26,7 @@ class Forest(Bayesian):
     ) -> None:
         super().__init__(acquisition, batch, n_initial)
         check_option("kind of trees", trees, ["extra", "random"])
-        check_count("n_trees", n_trees, least=2)
+        check_count("n_trees", n_trees, least=2, required=True)
         self.trees, self.n_trees = trees, n_trees
 
     def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:

@@ -19,7 +19,7 @@ class GBRT(Bayesian):
         self, acquisition: str = "ei", batch: str = "auto", n_initial: int = 10, n_trees: int = 8
     ) -> None:
         super().__init__(acquisition, batch, n_initial)
-        check_count("n_trees", n_trees)
+        check_count("n_trees", n_trees, required=True)
         self.n_trees = n_trees
 
     def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:

@@ -31,8 +31,8 @@ class TPE(StepwiseSampler):
 
     @suggests_keywords
     def __init__(self, n_initial: int = 10, n_candidates: int = 32) -> None:
-        check_count("n_initial", n_initial, least=0)
-        check_count("n_candidates", n_candidates)
+        check_count("n_initial", n_initial, least=0, required=True)
+        check_count("n_candidates", n_candidates, required=True)
         self.n_initial, self.n_candidates = n_initial, n_candidates
 
     def choose(self, request: Request) -> Pick | None:

@@ -37,7 +37,7 @@ class Steps(Findings):
     def ask_batch(self, n: int) -> list[Trial]:
         """`n` trials to run side by side, or as many as the space has left."""
         self._required_space()
-        check_count("n", n or 0)
+        check_count("n", n, required=True)
         self._journal.write(recoveries)
         numbers: list[int] = []
 
@@ -124,8 +124,8 @@ class Steps(Findings):
 
     def enqueue_leaders(self, n: int = 3, repeats: int = 3) -> int:
         """Queue `repeats` more runs of the `n` points believed best. Returns how many that is."""
-        check_count("n", n or 0)
-        check_count("repeats", repeats or 0)
+        check_count("n", n, required=True)
+        check_count("repeats", repeats, required=True)
         self._required_space()
         self._required_best()
 
