@@ -213,7 +213,7 @@ class GaussianProcess:
         return covariances
 
     def _mean(self, covariances: Floats) -> Floats:
-        return covariances[:, : len(self._alpha)] @ self._alpha + self.offset
+        return np.asarray(covariances[:, : len(self._alpha)] @ self._alpha + self.offset)
 
     def _whitened(self, covariances: Floats) -> Floats:
         """Overwrites them. A triangular product is half the work of a full one."""

@@ -132,7 +132,7 @@ class EvenQuantiles(Quantiles):
     def _share(self, value: float) -> float:
         if not self._low < value < self._high:
             return float(value >= self._high)
-        return float((np.log(float(value)) if self.log else value) - self._origin) / self._width
+        return float(((np.log(float(value)) if self.log else value) - self._origin) / self._width)
 
 
 class Sample(Options):
