@@ -63,6 +63,12 @@ def test_the_choice_of_an_alternative_goes_to_the_parameter_that_names_it():
     assert found["model"] > 0.9
 
 
+def test_a_lone_baseline_takes_no_share():
+    space = [{"x": UNIT, "y": UNIT}, {"x": [None], "y": [None]}]
+    found = run(lambda p: 9 if p["x"] is None else 3 * p["x"] + p["y"], space).importance()
+    assert dict(found) == pytest.approx({"x": 0.9, "y": 0.1}, abs=0.05)
+
+
 def test_a_vector_has_one_share():
     space = {"mix": dirichlet([1, 1, 1]), "x": UNIT}
     assert run(lambda p: p["mix"][0], space).importance()["mix"] > 0.95

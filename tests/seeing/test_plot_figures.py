@@ -83,6 +83,15 @@ def test_a_geometric_list_gets_a_log_axis_and_mixed_choices_stay_apart():
     assert len(set(figure.layout.xaxis2.ticktext)) == 6
 
 
+def test_a_range_keeps_its_axis_beside_a_baseline_that_is_no_number():
+    space = [{"gamma": Float(1e-4, 1, log=True)}, {"gamma": ["scale"]}]
+    study = run(lambda p: 0 if p["gamma"] == "scale" else 1 + p["gamma"], space, 12)
+    figure = plots.effects(study)
+    assert figure.layout.xaxis.type == "log"
+    assert len(named(figure, "complete").x) == 11
+    assert named(figure, "model").x == pytest.approx(np.logspace(-4, 0, 41), rel=1e-3)
+
+
 def test_a_contour_is_lowest_at_the_optimum(study):
     surface = plots.contour(study, "rate", "depth").data[0]
     row, column = np.unravel_index(np.argmin(surface.z), np.shape(surface.z))

@@ -21,13 +21,27 @@ _MAX_UNTRIED = 20
 def columns_by_name(space: Space) -> dict[str, list[int]]:
     """The columns that decide each parameter. Constants have none, and are left out."""
     columns: dict[str, list[int]] = {}
-    if len(space.alternatives) > 1:
+    if len(space.alternatives) > 1 and main_alternative(space) is None:
         columns[_selecting_name(space)] = [0]
     for parameter in space.parameters:
         if parameter.dimension.levels != 1:
             span = parameter.columns
             columns.setdefault(parameter.name, []).extend(range(span.start, span.stop))
     return columns
+
+
+def main_alternative(space: Space) -> int | None:
+    """The only one that varies, if the rest are nameless single points such as a baseline.
+
+    They are no part of a parameter's range, so they take no share of the importance.
+    """
+    varying = [
+        index
+        for index, group in enumerate(space.alternatives)
+        if any(parameter.dimension.levels != 1 for parameter in group)
+    ]
+    has_baselines = len(varying) == 1 < len(space.alternatives)
+    return varying[0] if has_baselines and _selecting_name(space) == ALTERNATIVE else None
 
 
 def _selecting_name(space: Space) -> str:
@@ -61,10 +75,14 @@ class Axis:
     def of(cls, history: History, name: str) -> "Axis":
         dimensions = [p.dimension for p in history.space.parameters if p.name == name]
         listed = [v for d in dimensions if isinstance(d, Options) for v in d.labels]
-        if all(d.is_ordered or d.levels == 1 for d in dimensions) and all(
-            map(is_finite_number, listed)
+        # A range stays one though another alternative fixes the parameter at, say, None.
+        ranged = [d for d in dimensions if d.levels != 1] or dimensions
+        values = [v for d in ranged if isinstance(d, Options) for v in d.labels]
+        if all(d.is_ordered or d.levels == 1 for d in ranged) and all(
+            map(is_finite_number, values)
         ):
-            return cls(name, any(d.log for d in dimensions) or _is_geometric(listed))
+            numbers = list(filter(is_finite_number, listed))
+            return cls(name, any(d.log for d in ranged) or _is_geometric(numbers))
         tried = [labels[name] for labels in history.labels if name in labels]
         known = listed * (len(listed) <= _MAX_UNTRIED) + tried
         return cls(name, choices={repr(label): label for label in known})

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dialin.analysis.axes import columns_by_name
+from dialin.analysis.axes import columns_by_name, main_alternative
 from dialin.analysis.surrogate import Surrogate, goal_index
 from dialin.arrays import Floats
 from dialin.history import History
@@ -114,12 +114,14 @@ def _total_effects(
 
     rng = np.random.default_rng(2)
     design = qmc.Sobol(2 * space.n_columns, rng=rng).random(n_rows)
-    effects = np.empty((len(draws), len(groups)))
+    effects, main = np.empty((len(draws), len(groups))), main_alternative(space)
     for row, function in zip(effects, draws, strict=True):
         first, second = np.hsplit((design + rng.random(design.shape[1])) % 1, 2)
         positions = np.tile(first, (len(groups) + 1, 1, 1))
         for changed, columns in zip(positions[1:], groups, strict=True):
             changed[:, columns] = second[:, columns]
+        if main is not None:
+            positions[:, :, 0] = space.selector.encode([main]).item()
         values = function(space.snap(np.concatenate(positions))).reshape(-1, n_rows)
         row[:] = ((values[1:] - values[0]) ** 2).mean(axis=1)
     return effects

@@ -111,13 +111,15 @@ def pairs(scene: Scene, goal: int) -> Iterator[tuple[str, str]]:
 def _section(scene: Scene, goal: int, names: list[str]) -> tuple[Floats, list[Floats]]:
     """Points on a grid over `names`, and their places on each axis (NaN where inactive).
 
-    The other parameters stay as in the best trial that has all of `names`. One that the grid
+    The other parameters stay as in the best trial that varies all of `names`. One that the grid
     switches on takes its value from the best trial that has it.
     """
     history, space = scene.history, scene.history.space
     by_loss = np.argsort(history.losses[:, goal], kind="stable")
     order = np.concatenate([scene.ranked(goal), by_loss[history.inside[by_loss]]])
-    anchor = next((n for n in order if all(name in history.labels[n] for name in names)), None)
+    is_active = ~np.isnan(history.points[order])
+    varies = np.all([is_active[:, scene.columns[name]].any(axis=1) for name in names], axis=0)
+    anchor = next(iter(order[varies]), None)
     if anchor is None:
         raise NoModelError(f"No trial has had {' together with '.join(map(repr, names))}.")
     held = history.points[anchor].copy()
