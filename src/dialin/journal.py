@@ -121,8 +121,9 @@ class Journal:
 
 def _can_rename(history: History, goals: Goals) -> bool:
     """A misspelt metric fails every trial, and must not poison the file."""
-    has_only_failed = 0 < len(history.trials) == history.n_failed
-    return has_only_failed and list(goals) != list(history.goals)
+    states = (trial.state for trial in history.trials)
+    is_renamed = bool(history.trials) and list(goals) != list(history.goals)
+    return is_renamed and not any(state in (State.COMPLETE, State.PRUNED) for state in states)
 
 
 def _scope(history: History, limits: Limits, allow_repeats: bool) -> Scoped:

@@ -87,12 +87,15 @@ class Progress:
         self._shown_at = 0.0
         self._shown_best: Trial | None = None
         self._has_failure = False
+        self._told: set[str | None] = set()  # causes from earlier calls of this program
 
     def open(self, history: History) -> None:
         self._n_found = history.n_counted - history.n_running
         if self._is_resumed:
             again = f" and {len(history.released):,} to run again" * bool(history.released)
             _say(f"dialin: resuming, found {counted(self._n_found, 'finished trial')}{again}")
+        elif history.n_failed:
+            self._told = {trial.cause for trial in history.trials}
         if self._enabled:
             self._display = _display_for_here()
             if not isinstance(self._display, LogLines):
@@ -100,7 +103,7 @@ class Progress:
 
     def update(self, history: History, trial: Trial) -> None:
         self._n_run += 1
-        if trial.state is State.FAILED and not self._has_failure:
+        if trial.state is State.FAILED and not (self._has_failure or trial.cause in self._told):
             self._has_failure = True
             cause, _, traceback = (trial.error or "").partition("\n")
             point = shown_point(history.labels[trial.number])

@@ -160,8 +160,10 @@ def describe_error(error: BaseException) -> str:
     """The cause in one line, then the traceback from the objective down."""
     frames = error.__traceback__ and (error.__traceback__.tb_next or error.__traceback__)
     report = traceback.TracebackException(type(error), error, frames)
-    message = " ".join(str(report).split())[:500]
-    text = "".join(report.format())
-    if len(text) > MAX_ERROR_LENGTH:
-        text = f"{text[: MAX_ERROR_LENGTH // 2]}\n[...]\n{text[-MAX_ERROR_LENGTH // 2 :]}"
+    message = _both_ends(" ".join(str(report).split()), 500)
+    text = _both_ends("".join(report.format()), MAX_ERROR_LENGTH)
     return printable(f"{type(error).__name__}{': ' * bool(message)}{message}\n{text}".rstrip())
+
+
+def _both_ends(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length // 2]} [...] {text[-length // 2 :]}"

@@ -53,7 +53,8 @@ def _volume_gain(forecaster: Forecaster, is_hopeful: bool, acquisition: str) -> 
         if (forecast := forecaster(f"goal {goal}" if goal else LOSS, losses, is_hopeful))
     }
     numbers = [trial.number for trial in request.history.front]
-    numbers = np.intersect1d(numbers[:: 1 + len(numbers) // _MAX_FRONT], seen.scored).tolist()
+    numbers = numbers[:: 1 + len(numbers) // _MAX_FRONT]
+    numbers = np.intersect1d(numbers, seen.scored, assume_unique=True).tolist()
     if not (by_goal and numbers):
         return None
     forecasts, losses = list(by_goal.values()), seen.measured[:, list(by_goal)]
