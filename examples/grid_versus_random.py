@@ -2,6 +2,8 @@
 
 A grid spends its trials on the same few values of the parameters that matter. Random search tries
 a new value each time, and the default sampler also learns which parameters those are.
+
+It needs: pip install ".[examples]"
 """
 
 import argparse

@@ -2,6 +2,8 @@
 
 The published list for max_features is kept. Today's scikit-learn rejects its "auto", so those
 trials fail, the search goes on, and the summary names the cause.
+
+--dask needs: pip install ".[dask]"
 """
 
 import argparse

@@ -1,4 +1,7 @@
-"""Draw what the GP sampler believes after a few trials, and why it picks the next one."""
+"""Draw what the GP sampler believes after a few trials, and why it picks the next one.
+
+It needs: pip install ".[examples]"
+"""
 
 import argparse
 from pathlib import Path

@@ -2,6 +2,8 @@
 
 The default is 100 rows with 50 to 500 features. Other sizes to try are `--rows 1000 --features 100`
 and `--rows 10000 --features 20`. With --storage, the same command goes on where it was stopped.
+
+It needs: pip install ".[examples]"
 """
 
 import argparse

@@ -27,7 +27,6 @@ def draws(spec, n=3000):
         (np.array([5, 1, 3]), [1, 3, 5]),
         (stats.randint(2, 5), [2, 3, 4]),
     ],
-    ids=repr,
 )
 def test_every_step_is_reachable_equally_likely_and_prints_cleanly(spec, values):
     counts = Counter(map(repr, draws(spec)))

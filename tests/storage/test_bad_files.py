@@ -124,6 +124,7 @@ assert calls == list(range(50))
 def test_a_read_only_folder_can_be_read_and_is_refused_before_any_trial():
     script = """
 dialin.minimize(lambda p: p["x"], SPACE, 1, sampler="random")  # imports, while they are readable
+import urllib.parse
 if os.geteuid() == 0:
     os.setuid(65534)
 print(len(dialin.load(path).trials))

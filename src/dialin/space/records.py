@@ -30,7 +30,10 @@ def _record(parameter: Parameter, space: Space) -> Record:
         record["labelled"] = True
     if parameter.when:
         record["when"] = [
-            {"parent": parent, **({"choices": values} if isinstance(values, list) else _shape(values))}
+            {
+                "parent": parent,
+                **({"choices": values} if isinstance(values, list) else _shape(values)),
+            }
             for parent, values in parameter.when
         ]
     return record
