@@ -64,30 +64,35 @@ def dask_client(tmp_path_factory):
         yield client
 
 
-@pytest.fixture(scope="module")
-def ray_cluster():
-    # A short path, as Ray's sockets go in it.
+@pytest.fixture(scope="session")
+def ray_home():
+    """A short path, as Ray's sockets go in it. So does the token, which Ray writes only once."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        with pytest.MonkeyPatch.context() as patch:
-            # Without this file Ray asks the clouds' metadata servers, even with usage stats off.
-            Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-            patch.setenv("PYTHONUSERBASE", site.getuserbase())
-            patch.setenv("HOME", home)
-            patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-            patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # loopback only, on Linux too
-            patch.setenv("PYTHONPATH", str(HERE), prepend=os.pathsep)
-            ray = require("ray", "ray")
-            assert ray.util.get_node_ip_address() == LOOPBACK
-            ray.init(
-                address="local",
-                num_cpus=2,
-                num_gpus=1,  # only counted, so none is needed
-                include_dashboard=False,
-                object_store_memory=100_000_000,
-                _temp_dir=home,
-            )
-        yield ray
-        ray.shutdown()
+        yield home
+
+
+@pytest.fixture(scope="module")
+def ray_cluster(ray_home):
+    with pytest.MonkeyPatch.context() as patch:
+        # Without this file Ray asks the clouds' metadata servers, even with usage stats off.
+        Path(ray_home, "ray_bootstrap_config.yaml").write_text("{}")
+        patch.setenv("PYTHONUSERBASE", site.getuserbase())
+        patch.setenv("HOME", ray_home)
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # loopback only, on Linux too
+        patch.setenv("PYTHONPATH", str(HERE), prepend=os.pathsep)
+        ray = require("ray", "ray")
+        assert ray.util.get_node_ip_address() == LOOPBACK
+        ray.init(
+            address="local",
+            num_cpus=2,
+            num_gpus=1,  # only counted, so none is needed
+            include_dashboard=False,
+            object_store_memory=100_000_000,
+            _temp_dir=ray_home,
+        )
+    yield ray
+    ray.shutdown()
 
 
 @pytest.fixture(scope="module")
