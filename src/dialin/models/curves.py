@@ -173,8 +173,14 @@ class Curves:
         if self.are_results or not (is_usable := on_scale(ends)).any():
             return 1.0
         results = self._results[[trial.number for trial in self.complete]][is_usable]
-        spreads = float(results.std()), float(ends[is_usable].std())
+        spreads = _spread(results), _spread(ends[is_usable])
         return spreads[0] / spreads[1] if all(spreads) else 1.0
+
+
+def _spread(values: Floats) -> float:
+    """The standard deviation, even of values whose squares would overflow."""
+    largest = np.abs(values).max() or 1.0
+    return float(largest * (values / largest).std())
 
 
 def final_losses(history: History) -> Floats:
