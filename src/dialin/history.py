@@ -29,7 +29,7 @@ from dialin.space.labels import Labels, point_key
 from dialin.space.records import rebuild_space
 from dialin.space.space import Space
 from dialin.standings import Distances, Front, Table, with_room
-from dialin.trial import Curve, Params, State, Trial
+from dialin.trial import SIGNS, Curve, Params, State, Trial
 
 
 @dataclass
@@ -225,9 +225,14 @@ class History:
         return len(self.owners) + len(self.released)
 
     @property
+    def has_results(self) -> bool:
+        """Whether any trial is complete or pruned, which settles the study's goals."""
+        return any(trial.state in (State.COMPLETE, State.PRUNED) for trial in self.trials)
+
+    @property
     def signs(self) -> list[int]:
         """What each value is multiplied by to make it a loss."""
-        return [1 if direction == "minimize" else -1 for direction in self.goals.values()]
+        return [SIGNS[direction] for direction in self.goals.values()]
 
     def is_eligible(self, trial: Trial) -> bool:
         """Whether it is complete, finite and within the limits, as a best trial must be."""

@@ -121,9 +121,8 @@ class Journal:
 
 def _can_rename(history: History, goals: Goals) -> bool:
     """A misspelt metric fails every trial, and must not poison the file."""
-    states = (trial.state for trial in history.trials)
     is_renamed = bool(history.trials) and list(goals) != list(history.goals)
-    return is_renamed and not any(state in (State.COMPLETE, State.PRUNED) for state in states)
+    return is_renamed and not history.has_results
 
 
 def _scope(history: History, limits: Limits, allow_repeats: bool) -> Scoped:

@@ -147,11 +147,9 @@ class Loop:
         with self.journal.lock:  # other threads write the reports of running trials
             history = self.journal.history
             trial, orders = history.trials[number], self._monitor.orders(history, number)
-        seed, names = (
-            trial_seed(history.seed, number),
-            (tuple(history.goals), tuple(history.limits)),
-        )
-        return Job(number, trial.attempt, trial.params, seed, *names, orders)
+        seed = trial_seed(history.seed, number)
+        goals, limited = tuple(history.goals), tuple(history.limits)
+        return Job(number, trial.attempt, trial.params, seed, goals, limited, orders)
 
     def _settle(self, outcomes: list[Outcome]) -> None:
         with self.journal.lock:

@@ -11,10 +11,10 @@ from dialin.analysis.belief import Belief, belief_of
 from dialin.analysis.text import shown, shown_point
 from dialin.arrays import Floats, Ints
 from dialin.history import History
+from dialin.models.gp import Z_90
 from dialin.space.labels import Labels, point_key
 from dialin.trial import Params, Trial
 
-_Z_90 = 1.645
 # Whatever looks best of many was probably flattered, by about this many standard deviations.
 _FLATTERY = 0.8
 _CLEARLY = 1.0  # standard deviations of a difference: odds of five to one
@@ -57,7 +57,7 @@ def recommend(history: History) -> Recommendation:
         return _from_results_alone(history, best)
     number = int(numbers[0])
     mean, deviation = belief.model.predict(history.points[[number]])
-    reach = _FLATTERY + np.array([0, -_Z_90, _Z_90])
+    reach = _FLATTERY + np.array([0, -Z_90, Z_90])
     estimate, *ends = (belief.as_losses(mean + reach * deviation) * history.signs[0]).tolist()
     is_distinct = _is_ahead(belief, history.points[[number, best.number]])
     trial, labels = history.trials[number], history.labels[number]

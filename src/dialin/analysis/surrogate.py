@@ -23,7 +23,6 @@ from dialin.models.warp import on_scale
 
 MIN_RESULTS, MAX_POINTS, MAX_PARAMETERS = 5, 300, 500
 _N_WAVES = 96
-_Z_90 = 1.645
 
 
 class NoModelError(ValueError):
@@ -112,7 +111,7 @@ class Surrogate:
         """(3, points): the expected value and the two ends of its 90% band."""
         with single_threaded():
             means, deviations = np.stack([model.predict(points) for model in self._models], axis=1)
-        reach = _Z_90 * np.sqrt(means.var(axis=0) + (deviations**2).mean(axis=0))
+        reach = gp.Z_90 * np.sqrt(means.var(axis=0) + (deviations**2).mean(axis=0))
         losses = (means.mean(axis=0) + np.outer([0, -1, 1], reach)) * self._spread + self._centre
         return np.asarray(self._sign * (np.exp(np.minimum(losses, 700)) if self.is_log else losses))
 

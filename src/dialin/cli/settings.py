@@ -15,7 +15,6 @@ from dialin.space.records import rebuild_specs, record_space
 from dialin.space.space import Space
 from dialin.storage.sqlite import SqliteStorage
 from dialin.study import Study, load
-from dialin.trial import State
 
 _LIMIT = re.compile(r"(.+?)\s*(<=|>=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
 
@@ -26,10 +25,6 @@ def existing(options: Namespace) -> Journal | None:
         return None
     journal = Journal(SqliteStorage(options.file, options.name, create=True), Setup(None))
     return journal if journal.read().n_events else None
-
-
-def has_results(history: History) -> bool:
-    return any(trial.state in (State.COMPLETE, State.PRUNED) for trial in history.trials)
 
 
 def goals_for(options: Namespace, earlier: Journal | None) -> Goals:
@@ -44,7 +39,7 @@ def goals_for(options: Namespace, earlier: Journal | None) -> Goals:
     if earlier is None:
         return goals
     began = earlier.history.goals
-    if goals != began and has_results(earlier.history):
+    if goals != began and earlier.history.has_results:
         flags = shlex.join(word for metric, way in began.items() for word in (f"--{way}", metric))
         raise ValueError(
             f"Cannot resume {earlier.storage} with another direction or metric. Go on with {flags},"
@@ -62,10 +57,8 @@ def set_up(options: Namespace, spec: Any, goals: Goals, earlier: Journal | None)
         raise UsageError("The gradient sampler needs slopes, which only Python objectives give.")
     if shared := [name for name in Space(spec).names if name in goals or name in limits]:
         raise ValueError(f"{shared[0]!r} is both a parameter and a result. Rename one of them.")
-    if earlier and goals != known.goals:  # `Study` refuses this unless every trial has failed
-        earlier.write(
-            lambda history: [] if has_results(history) else [Created(goals, history.seed)]
-        )
+    if earlier and goals != known.goals:  # `Study` would take only a renamed metric
+        earlier.write(lambda history: [] if history.has_results else [Created(goals, history.seed)])
     study = Study(
         spec,
         goals,

@@ -24,6 +24,8 @@ from dialin.models.features import Features
 _ROOT_5 = math.sqrt(5)
 _JITTER = 1e-6
 
+Z_90 = 1.645  # standard deviations to either side that hold 90% of a posterior
+
 Normal = tuple[float, float]
 
 # The arguments of `Prior.over` for warped losses.

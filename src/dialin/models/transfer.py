@@ -58,18 +58,18 @@ class Advisers:
 
         That model sees the advice as further columns, so a Gaussian process can doubt each weight.
         """
-        weights = _weights(self(points), y)
+        known_advice = self(points)
+        weights = _weights(known_advice, y)
 
-        def with_advice(points: Floats) -> tuple[Floats, Floats]:
-            advice = self(points)
+        def with_advice(points: Floats, advice: Floats) -> tuple[Floats, Floats]:
             return np.hstack([points, advice / np.sqrt(len(self))]), advice @ weights
 
-        known, expected = with_advice(points)
+        known, expected = with_advice(points, known_advice)
         centre = np.mean(y - expected)
-        predict_rest = fitted(known, y - expected - centre, with_advice(pending)[0])
+        predict_rest = fitted(known, y - expected - centre, with_advice(pending, self(pending))[0])
 
         def predict(points: Floats) -> tuple[Floats, Floats]:
-            extended, expected = with_advice(points)
+            extended, expected = with_advice(points, self(points))
             rest, deviation = predict_rest(extended)
             return expected + centre + rest, deviation
 

@@ -14,7 +14,7 @@ from dialin.cli.arguments import UsageError
 from dialin.cli.output import outcome_of, pairs, print_lines, print_space, visible
 from dialin.cli.programs.objective import Program, Programs
 from dialin.cli.programs.template import Slot, Template
-from dialin.cli.settings import existing, goals_for, has_results, set_up, stored_spec
+from dialin.cli.settings import existing, goals_for, set_up, stored_spec
 from dialin.cli.space_file import read_space
 from dialin.cli.studies import journal_of
 from dialin.events import Noted
@@ -138,7 +138,7 @@ def _check_program(template: Template) -> None:
 
 def _check_same_command(earlier: Journal, template: Template) -> None:
     ran = earlier.history.notes.get("command")
-    if ran and ran != template.outline and has_results(earlier.history):
+    if ran and ran != template.outline and earlier.history.has_results:
         raise ValueError(
             f"Cannot resume {earlier.storage} with another command: it ran `{shlex.join(ran)}`."
             " Go on with that, start a new study with another --name or file, or add --new-command"
