@@ -5,9 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from dialin.events import Finished, Released, Started
+from dialin.events import Finished, Released, Started, ending, now
 from dialin.history import History
-from dialin.journal import ending, now
 from dialin.owners import is_alive
 from dialin.samplers.base import Sampler
 from dialin.trial import Trial

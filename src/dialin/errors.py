@@ -27,6 +27,10 @@ class StorageError(OSError, ValueError):
     """A study file cannot be used. Nothing in it was overwritten."""
 
 
+class HarnessError(OSError):
+    """Dialin itself could not run a trial. The search stops, and the trial runs again later."""
+
+
 class SearchFailedError(RuntimeError):
     """No trial succeeded. `study` holds the failures, and the first one is the cause."""
 

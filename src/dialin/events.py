@@ -1,10 +1,13 @@
 """The events whose append-only log is a study's only state. Params in them are labels."""
 
+import time
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dialin.goals import Goals, Limits
+from dialin.results import Result
 from dialin.trial import Curve, State
 
 
@@ -145,3 +148,27 @@ Event = (
     | Added
     | Amended
 )
+
+
+def ending(
+    number: int,
+    attempt: int,
+    result: Result | None,
+    error: str | None = None,
+    duration: float | None = None,
+    notes: dict[str, Any] | None = None,
+) -> Finished:
+    """The final event for a result or an error. A result of NaN is a failure."""
+    failure = Finished(number, attempt, State.FAILED, error=error, duration=duration, notes=notes)
+    if result is None:
+        return failure
+    if result.is_nan:
+        return replace(failure, error="The result was NaN", metrics=result.metrics)
+    values, metrics, _, gradient = result
+    return Finished(
+        number, attempt, State.COMPLETE, values, metrics, None, duration, notes, gradient
+    )
+
+
+def now() -> float:
+    return round(time.time(), 3)

@@ -10,11 +10,11 @@ import numpy as np
 
 from dialin.dispatch import after_loss, next_starts, recoveries, trial_seed
 from dialin.errors import ResultError, SearchFailedError
-from dialin.events import Finished, Released, Started
+from dialin.events import Finished, Released, Started, ending
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome
 from dialin.history import History
-from dialin.journal import Journal, ending
+from dialin.journal import Journal
 from dialin.monitor import Monitor
 from dialin.owners import new_owner
 from dialin.progress import Progress

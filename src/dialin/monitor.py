@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from dialin.events import Finished, Reported
+from dialin.events import Finished, Reported, now
 from dialin.executors.base import Executor
 from dialin.executors.job import Outcome
 from dialin.executors.reporter import Orders
 from dialin.history import History
-from dialin.journal import Journal, now
+from dialin.journal import Journal
 from dialin.pruners.base import Pruner
 from dialin.reports import is_asked, read_report
 from dialin.trial import Curve, State, Trial

@@ -23,6 +23,7 @@ from dialin.space.space import Constraint, Space, SpaceSpec
 from dialin.stopping import StopRules
 from dialin.storage.memory import MemoryStorage
 from dialin.storage.sqlite import SqliteStorage
+from dialin.study.declaration import declare
 from dialin.study.steps import Steps
 from dialin.trial import Trial
 from dialin.warm_start import MAX_STUDIES, related_results
@@ -69,8 +70,8 @@ class Study(Steps):
         related = related_results(_histories(warm_start, self.sampler), parsed, goals)
         log = MemoryStorage() if storage is None else SqliteStorage(storage, name, create=True)
         self._journal = Journal(log, Setup(parsed, related))
-        self._journal.declare(
-            goals, None if seed is None else int(seed), bounds, bool(allow_repeats)
+        declare(
+            self._journal, goals, None if seed is None else int(seed), bounds, bool(allow_repeats)
         )
         self._is_resumed = self._history.n_counted > 0
 

@@ -11,10 +11,9 @@ import numpy as np
 from dialin.analysis.recommendation import leaders
 from dialin.dispatch import next_starts, random_stream, recoveries
 from dialin.errors import SpaceError, SpaceExhaustedError, check_count
-from dialin.events import Added, Amended, Enqueued, Event, Finished, Noted, Started
+from dialin.events import Added, Amended, Enqueued, Event, Finished, Noted, Started, ending, now
 from dialin.executors.job import describe_error
 from dialin.history import History
-from dialin.journal import ending, now
 from dialin.monitor import prune_by_hand, report_by_hand
 from dialin.pruners import Pruner, get_pruner
 from dialin.results import Result, as_json, printable, read_result

@@ -6,9 +6,8 @@ from typing import Any
 
 from dialin.cli.output import results_of
 from dialin.errors import did_you_mean
-from dialin.events import Added, Amended, Event, Started
+from dialin.events import Added, Amended, Event, Started, ending, now
 from dialin.history import History
-from dialin.journal import ending, now
 from dialin.results import Result
 from dialin.space.given import read_point
 from dialin.space.labels import Labels, point_key
