@@ -23,7 +23,7 @@ class StudyOptions(TypedDict, total=False):
     name: str | None
     constraint: Constraint | None
     limits: Mapping[str, tuple[float | None, float | None]] | None
-    allow_repeats: bool
+    allow_repeats: bool | None
     warm_start: Earlier | Iterable[Earlier]
 
 

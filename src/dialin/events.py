@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dialin.goals import Goals, Limits
+from dialin.redaction import redact_error, redact_notes
 from dialin.results import Result
 from dialin.trial import Curve, State
 
@@ -42,9 +43,13 @@ class Scoped(_Event, frozen=True):
 
 
 class Noted(_Event, frozen=True):
-    """Notes on the whole study. Each replaces an earlier one of its name."""
+    """Notes on the whole study. Each replaces an earlier one of its name.
+
+    `objective` is a digest of the code that runs the trials from here on.
+    """
 
     notes: dict[str, Any]
+    objective: str | None = None
 
 
 class Enqueued(_Event, frozen=True):
@@ -159,6 +164,7 @@ def ending(
     notes: dict[str, Any] | None = None,
 ) -> Finished:
     """The final event for a result or an error. A result of NaN is a failure."""
+    error, notes = error and redact_error(error), notes and redact_notes(notes)
     failure = Finished(number, attempt, State.FAILED, error=error, duration=duration, notes=notes)
     if result is None:
         return failure

@@ -24,6 +24,7 @@ from dialin.events import (
     Scoped,
     Started,
 )
+from dialin.fingerprint import differ
 from dialin.goals import Goals, Limits, excess
 from dialin.space.labels import Labels, point_key
 from dialin.space.records import rebuild_space
@@ -72,6 +73,8 @@ class History:
         self.hints: dict[int, dict[str, Any]] = {}
         self.gradients: dict[int, dict[str, float]] = {}  # of the value, not the loss
         self.memory: dict[str, Any] = {}  # the latest of each hint
+        self.digest: str | None = None  # of today's objective
+        self._digests: dict[int, str | None] = {}  # of the objective that ran each trial
         self.n_added = self.n_failed = self.n_enqueued = 0
         self.n_pruned = 0
         self.has_reports = False
@@ -120,6 +123,9 @@ class History:
             self._rescope(event)
         elif type(event) is Noted:
             self.notes.update(event.notes)
+            if event.objective and not self.digest:  # earlier trials are taken to be the same's
+                self._digests = dict.fromkeys(self._digests, event.objective)
+            self.digest = event.objective or self.digest
         elif type(event) is Created:
             self.goals, self.seed, self._table = event.goals, event.seed, Table()
         elif type(event) is Reseeded:
@@ -160,6 +166,8 @@ class History:
             self.released.discard(number)
             self._table.stale.append(number)
         self.owners[number] = event.owner
+        if event.owner:
+            self._digests[number] = self.digest
         (self.asked.discard if event.owner else self.asked.add)(number)
         if event.queued is not None:
             del self.queue[event.queued]
@@ -241,6 +249,10 @@ class History:
             and all(map(math.isfinite, trial.values))
             and not (self.limits and excess(trial.metrics, self.limits))
         )
+
+    def predates_edit(self, number: int) -> bool:
+        """Whether another version of the objective than today's ran this trial."""
+        return differ(self._digests.get(number), self.digest)
 
     def loss(self, trial: Trial) -> float:
         """The first value as a loss. A trial that is not eligible ranks worst."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dialin.dispatch import after_loss, next_starts, recoveries, trial_seed
-from dialin.errors import ResultError, SearchFailedError
+from dialin.errors import HarnessError, ResultError, SearchFailedError
 from dialin.events import Finished, Released, Started, ending
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome
@@ -20,7 +20,7 @@ from dialin.owners import new_owner
 from dialin.progress import Progress
 from dialin.pruners.base import Pruner
 from dialin.samplers.base import Sampler
-from dialin.signals import Terminated, terminating_cleanly
+from dialin.signals import Terminated, heeding_interrupts, terminating_cleanly
 from dialin.space.labels import point_key
 from dialin.stopping import INTERRUPTED, StopRules
 from dialin.trial import State, Trial
@@ -69,7 +69,7 @@ class Loop:
             self.journal.settle()
             self.journal.write(recoveries)
             try:
-                with terminating_cleanly(lambda: self._show_end(INTERRUPTED)):
+                with terminating_cleanly(lambda: self._show_end(INTERRUPTED)), heeding_interrupts():
                     self.executor.on_report = self._monitor.answer
                     self.executor.start(objective, self.trial_timeout)
                     self.progress.open(self.journal.history)
@@ -126,6 +126,9 @@ class Loop:
         self._settle(outcomes)
         self._monitor.check()
         for outcome in outcomes:
+            if outcome.is_fatal:
+                raise HarnessError(outcome.error)
+        for outcome in outcomes:
             trial = self.journal.history.trials[outcome.number]
             if trial.state is State.RUNNING:
                 continue
@@ -135,7 +138,8 @@ class Loop:
             if trial.state is State.FAILED and not self._has_success:
                 self._failures.append(outcome)
             # Every callback sees every trial, whatever the others answer.
-            if any([callback(trial) for callback in self.callbacks]):  # noqa: C419
+            answers = [callback(trial) for callback in self.callbacks]
+            if any(answer is True or answer is np.True_ for answer in answers):
                 self.stop_reason = self.stop_reason or "a callback asked for it"
         if self._failures and not self._has_success:
             is_hopeless = len(self._failures) >= MAX_FAILURES_WITHOUT_SUCCESS
@@ -158,6 +162,8 @@ class Loop:
 
     def _ending(self, outcome: Outcome) -> Finished | Released:
         number, error = outcome.number, outcome.error
+        if outcome.is_fatal:
+            return Released(number, outcome.attempt)
         if outcome.is_lost:
             return after_loss(self.journal.history, number, str(error), MAX_WORKER_LOSSES)
         duration, notes = outcome.duration, outcome.notes
@@ -174,6 +180,8 @@ class Loop:
         finally:
             self.executor.close()
             self.executor.on_report = None
+        if self.stop_reason == INTERRUPTED:  # the same Ctrl-C may be what made a trial fail
+            arrived = [outcome for outcome in arrived if not outcome.error]
         self._settle([outcome for outcome in arrived if not outcome.is_lost])
         history = self.journal.history
         ours = [number for number, owner in history.owners.items() if owner == self._owner]

@@ -4,7 +4,7 @@ import html
 import sys
 from typing import Protocol
 
-from dialin.analysis.text import counted, shown, shown_point, shown_time
+from dialin.analysis.text import counted, edit_notice, shown, shown_point, shown_time
 from dialin.history import History
 from dialin.stopping import INTERRUPTED, StopRules
 from dialin.trial import State, Trial
@@ -96,6 +96,12 @@ class Progress:
             _say(f"dialin: resuming, found {counted(self._n_found, 'finished trial')}{again}")
         elif history.n_failed:
             self._told = {trial.cause for trial in history.trials}
+        complete = (trial for trial in history.trials if trial.state is State.COMPLETE)
+        if n_older := sum(history.predates_edit(trial.number) for trial in complete):
+            _say(
+                f"dialin: the objective was edited after {counted(n_older, 'trial')} of this study"
+                " ran. If old and new results do not compare, start a new study."
+            )
         if self._enabled:
             self._display = _display_for_here()
             if not isinstance(self._display, LogLines):
@@ -133,6 +139,8 @@ class Progress:
                 _say(f"dialin: best params: {shown_point(history.labels[history.best.number])}")
             if stop_reason:
                 _say(f"dialin: stopped because {stop_reason}")
+        if notice := edit_notice(history, history.front):
+            _say(f"dialin: the best may be stale. {notice}")
 
 
 def _standing(history: History) -> str:

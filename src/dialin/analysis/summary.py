@@ -9,7 +9,7 @@ import numpy as np
 from dialin.analysis.failures import failure_groups
 from dialin.analysis.noise import luck_of_best
 from dialin.analysis.recommendation import recommend
-from dialin.analysis.text import counted, shown, shown_point
+from dialin.analysis.text import counted, edit_notice, shown, shown_point
 from dialin.goals import shown_limits
 from dialin.history import History
 from dialin.trial import State, Trial
@@ -36,6 +36,8 @@ def summarise(history: History, stop_reason: str | None = None) -> str:
         lines += ["", "Every trial was pruned, so none has a result."]
     elif history.trials:
         lines += ["", "No trial has a finite result in this space yet."]
+    if notice := edit_notice(history, history.front):
+        lines.append(notice)
     lines += _better_outside(history)
     if history.n_failed:
         lines += ["", *_failures(history)]

@@ -1,6 +1,10 @@
 """Numbers, values and counts as people read them."""
 
+from collections.abc import Sequence
 from typing import Any
+
+from dialin.history import History
+from dialin.trial import Trial
 
 
 def shown(value: Any, width: int = 60) -> str:
@@ -25,3 +29,13 @@ def shown_time(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours} h {minutes:02} min" if hours else f"{minutes} min {seconds:02} s"
+
+
+def edit_notice(history: History, trials: Sequence[Trial]) -> str | None:
+    """What to say beside these best trials if the objective has changed since any of them ran."""
+    numbers = [str(trial.number) for trial in trials if history.predates_edit(trial.number)]
+    if not numbers:
+        return None
+    listed = ", ".join(numbers if len(numbers) <= 8 else [*numbers[:8], "..."])
+    subject = f"Trial {listed}" if len(numbers) == 1 else f"Trials {listed}"
+    return f"{subject} ran before the objective was edited, and may not compare with newer runs."

@@ -3,17 +3,19 @@
 import signal
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
 from dialin.context import CurrentTrial, Pruned, running
-from dialin.errors import ResultError
+from dialin.errors import HarnessError, ResultError
 from dialin.events import Reported
 from dialin.executors.reporter import Channel, Orders, Reporter
+from dialin.redaction import redact_error, redact_notes
 from dialin.reports import ReportError
 from dialin.results import Result, as_json, printable, read_result
+from dialin.signals import heeding_interrupts
 from dialin.trial import Params
 
 Objective = Callable[[Params], Any]
@@ -39,6 +41,7 @@ class Outcome:
     `reported` has the reports that did not reach the driver while the trial ran.
     `is_lost`: the machine went away, not the trial's fault, so it may run again.
     `is_malformed`: the objective returned something that is not a result.
+    `is_fatal`: Dialin itself could not run the trial, so the search stops and it runs again later.
     `exception` is set only in the driver's own process.
     """
 
@@ -53,6 +56,7 @@ class Outcome:
     exception: BaseException | None = None
     is_pruned: bool = False
     reported: Reported | None = None
+    is_fatal: bool = False
 
 
 def run_job(
@@ -61,15 +65,34 @@ def run_job(
     """Call the objective. Whatever `Exception` it raises becomes the outcome's error."""
     reporter = Reporter(job.number, job.attempt, job.goals, job.orders, channel)
     trial = CurrentTrial(job.number, job.seed, job.attempt, reporter.report)
-    returned, raised, start = None, None, time.perf_counter()
+    start = time.perf_counter()
     try:
-        with running(trial):
+        with heeding_interrupts(), running(trial):
             returned = objective(job.params)
     except Exception as error:
-        raised = error
-    finally:
-        duration, reported = time.perf_counter() - start, reporter.close()
-    notes = trial.notes
+        # Kept in a variable, the error would tie this frame to the objective's, and to its model.
+        outcome = _ending(job, None, error, time.perf_counter() - start, trial.notes, reporter)
+        if keep_exception and outcome.error:
+            _release_frames(error)
+            return replace(outcome, exception=error)
+        return outcome
+    except BaseException:
+        reporter.close()
+        raise
+    return _ending(job, returned, None, time.perf_counter() - start, trial.notes, reporter)
+
+
+def _ending(
+    job: Job,
+    returned: Any,
+    raised: Exception | None,
+    duration: float,
+    notes: dict[str, Any],
+    reporter: Reporter,
+) -> Outcome:
+    reported = reporter.close()
+    if fault := _find(HarnessError, raised):
+        return replace(failed(job, printable(str(fault))), is_fatal=True)
     if reporter.stop or _find(Pruned, raised):
         # Whatever follows the order to stop comes of a cut run, so it is no result and no failure.
         notes = {**notes, **_parting_notes(returned, raised, reporter.stop)}
@@ -81,22 +104,34 @@ def run_job(
         outcome = replace(failed(job, printable(str(malformed)), duration), is_malformed=True)
     else:
         outcome = failed(job, describe_error(raised), duration)
-        outcome = replace(outcome, exception=raised if keep_exception else None)
-    return replace(outcome, notes=as_json(notes) or None, reported=reported)
+    return replace(outcome, notes=_storable(notes), reported=reported)
+
+
+def _storable(notes: dict[str, Any]) -> dict[str, Any] | None:
+    """Masked here as well as by the driver, since a worker's environment has its own secrets."""
+    return redact_notes(as_json(notes)) if notes else None
+
+
+def _release_frames(error: BaseException) -> None:
+    """An error that is kept must not keep the model that ran out of memory."""
+    for linked in _linked_errors(error):
+        traceback.clear_frames(linked.__traceback__)
 
 
 def _find(kind: type[Exception], error: BaseException | None) -> BaseException | None:
     """An error of this kind, even if a library has wrapped it in one of its own."""
+    return next((linked for linked in _linked_errors(error) if isinstance(linked, kind)), None)
+
+
+def _linked_errors(error: BaseException | None) -> Iterator[BaseException]:
     waiting, seen = [error], set()
     while waiting:
         error = waiting.pop()
-        if isinstance(error, kind):
-            return error
         if error is not None and id(error) not in seen:
+            yield error
             seen.add(id(error))
             waiting += [error.__cause__, error.__context__]
             waiting += error.exceptions if isinstance(error, BaseExceptionGroup) else ()
-    return None
 
 
 def _parting_notes(returned: Any, raised: Exception | None, stop: str | None) -> dict[str, Any]:
@@ -152,7 +187,7 @@ def outcome_of(job: Job, returned: Any, duration: float, notes: dict[str, Any]) 
         notes, result = {**notes, **(result.extras or {})}, result._replace(extras=None)
     except ResultError as malformed:
         error = printable(str(malformed))
-    kept = as_json(notes) if notes else None
+    kept = _storable(notes)
     return Outcome(job.number, job.attempt, result, error, duration, kept, is_malformed=not result)
 
 
@@ -160,8 +195,8 @@ def describe_error(error: BaseException) -> str:
     """The cause in one line, then the traceback from the objective down."""
     frames = error.__traceback__ and (error.__traceback__.tb_next or error.__traceback__)
     report = traceback.TracebackException(type(error), error, frames)
-    message = _both_ends(" ".join(str(report).split()), 500)
-    text = _both_ends("".join(report.format()), MAX_ERROR_LENGTH)
+    message = _both_ends(" ".join(redact_error(str(report)).split()), 500)
+    text = _both_ends(redact_error("".join(report.format())), MAX_ERROR_LENGTH)
     return printable(f"{type(error).__name__}{': ' * bool(message)}{message}\n{text}".rstrip())
 
 

@@ -4,7 +4,7 @@ import secrets
 
 from msgspec.structs import replace
 
-from dialin.events import Created, Event, Reseeded, Scoped
+from dialin.events import Created, Event, Noted, Reseeded, Scoped
 from dialin.goals import Goals, Limits, direction_of
 from dialin.history import History
 from dialin.journal import Journal
@@ -43,6 +43,12 @@ def declare(
         return events if _same(scope, earlier) else [*events, scope]
 
     journal.write(decide)
+
+
+def note_objective(journal: Journal, digest: str | None) -> None:
+    """Record which version of the objective runs the trials from here on."""
+    if digest is not None:
+        journal.write(lambda history: [] if history.digest == digest else [Noted({}, digest)])
 
 
 def _check_direction(journal: Journal, history: History, goals: Goals) -> None:

@@ -12,6 +12,7 @@ from dialin.dispatch import runnable_queue
 from dialin.errors import StorageError, check_count, check_keywords, suggests_keywords
 from dialin.executors import choose_executor
 from dialin.executors.job import Objective
+from dialin.fingerprint import source_digest
 from dialin.goals import Goals, read_goals, read_limits
 from dialin.history import History, Setup
 from dialin.journal import Journal
@@ -23,7 +24,7 @@ from dialin.space.space import Constraint, Space, SpaceSpec
 from dialin.stopping import StopRules
 from dialin.storage.memory import MemoryStorage
 from dialin.storage.sqlite import SqliteStorage
-from dialin.study.declaration import declare
+from dialin.study.declaration import declare, note_objective
 from dialin.study.steps import Steps
 from dialin.trial import Trial
 from dialin.warm_start import MAX_STUDIES, related_results
@@ -42,6 +43,7 @@ class Study(Steps):
     for which `constraint(params)` is true are tried, each once unless `allow_repeats` is set.
 
     `storage` is the path of a file that keeps the study, and resumes it if it is there already.
+    Its `limits` and `allow_repeats` then hold until others are given.
     `name` tells the studies in one file apart. `warm_start` lists earlier studies of related tasks,
     or their paths. They guide the search for as long as their advice holds.
     """
@@ -58,11 +60,11 @@ class Study(Steps):
         name: str | None = None,
         constraint: Constraint | None = None,
         limits: Mapping[str, tuple[float | None, float | None]] | None = None,
-        allow_repeats: bool = False,
+        allow_repeats: bool | None = None,
         warm_start: Earlier | Iterable[Earlier] = (),
     ) -> None:
         check_count("seed", seed, least=0)
-        goals, bounds = read_goals(direction), read_limits(limits)
+        goals, bounds = read_goals(direction), None if limits is None else read_limits(limits)
         parsed = Space(space, constraint)
         self.sampler = _checked_sampler(sampler, parsed, goals)
         if storage is not None:
@@ -70,9 +72,9 @@ class Study(Steps):
         related = related_results(_histories(warm_start, self.sampler), parsed, goals)
         log = MemoryStorage() if storage is None else SqliteStorage(storage, name, create=True)
         self._journal = Journal(log, Setup(parsed, related))
-        declare(
-            self._journal, goals, None if seed is None else int(seed), bounds, bool(allow_repeats)
-        )
+        seed = None if seed is None else int(seed)
+        allow_repeats = None if allow_repeats is None else bool(allow_repeats)
+        declare(self._journal, goals, seed, bounds, allow_repeats)
         self._is_resumed = self._history.n_counted > 0
 
     @classmethod
@@ -115,7 +117,7 @@ class Study(Steps):
         seconds after which no trial starts, `target` a value that is good enough, and `patience`
         the trials to go on for without a new best. With none of them, the total is 100, or the
         whole grid. `min_gain` stops sooner once the model expects to gain less than that in all.
-        Each `callback(study, trial)` sees every trial end; a true result stops.
+        Each `callback(study, trial)` sees every trial end; `True` stops the search.
         `retry_failed` runs failed trials again; by default, only if none has succeeded.
 
         `n_jobs` trials run at once, in worker processes (-1: one per core) or on `executor`, each
@@ -152,6 +154,7 @@ class Study(Steps):
             get_pruner(pruner),
         )
         self._is_resumed = False
+        note_objective(self._journal, source_digest(objective))
         self._history.setup.weighs_time = timeout is not None
         try:
             loop.run(objective)
@@ -193,8 +196,7 @@ def load(
     log = SqliteStorage(storage, name, create=False)
     if space is not None:
         stored = Journal(log, Setup(None)).read()
-        kept = {"limits": stored.limits, "allow_repeats": stored.allow_repeats}
-        options = {"direction": stored.goals, **kept, **options}
+        options = {"direction": stored.goals, **options}
         return Study(space, storage=storage, name=log.name, **options)
     if others := options.keys() - {"sampler"}:
         raise TypeError(f"load() needs a space as well if it is given {', '.join(others)}.")

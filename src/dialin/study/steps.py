@@ -16,6 +16,7 @@ from dialin.executors.job import describe_error
 from dialin.history import History
 from dialin.monitor import prune_by_hand, report_by_hand
 from dialin.pruners import Pruner, get_pruner
+from dialin.redaction import redact_notes
 from dialin.results import Result, as_json, printable, read_result
 from dialin.samplers import Sampler
 from dialin.space.given import completions, read_point
@@ -181,7 +182,7 @@ class Steps(Findings):
 
     def annotate(self, **notes: Any) -> None:
         """Save JSON notes on the whole study, such as the version of its data."""
-        new = as_json(notes)
+        new = redact_notes(as_json(notes))
         self._journal.write(lambda history: [Noted(new)] * (history.notes | new != history.notes))
 
     def _result(self, value: Any, method: str) -> Result:
