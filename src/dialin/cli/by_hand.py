@@ -61,7 +61,8 @@ def ask(options: Namespace) -> None:
     if len(trials) < options.n:
         print(f"The space had only {len(trials):,} untried left.")
     if others := [n for n in history.pending if n not in {trial.number for trial in trials}]:
-        print(f"Also open: {', '.join(map(str, others[:20]))}{', ...' * (len(others) > 20)}")
+        more = ", ..." if len(others) > 20 else ""
+        print(f"Also open: {', '.join(map(str, others[:20]))}{more}")
     names = _needed(history)
     results = " ".join(f"{name}=..." for name in names) if names[1:] else names[0].upper()
     return print_lines(f"Then: {command_line('tell', options, f'{trials[0].number} {results}')}")

@@ -10,7 +10,7 @@ from typing import TextIO
 from dialin.analysis.text import counted
 from dialin.cli.arguments import UsageError
 from dialin.cli.output import NEVER_BEST, print_json, print_lines, trial_json
-from dialin.cli.sheets.exporting import export_csv
+from dialin.cli.sheets.exporting import export_csv, mailable_trials
 from dialin.cli.sheets.importing import Imported, import_csv
 from dialin.cli.sheets.table import SheetError
 from dialin.cli.studies import check_not_the_study, journal_of, open_journal, open_study
@@ -55,12 +55,29 @@ def _account(imported: Imported) -> Iterator[str]:
     yield f"Added {counted(len(imported.added), 'result')}{added}."
     if imported.closed:
         yield f"Closed open {_listed('trial', imported.closed)}."
+    if imported.failed:
+        yield f"Failed, so with no result: {_listed('trial', imported.failed)}."
+    if imported.pruned:
+        yield f"Pruned, so with no result: {_listed('trial', imported.pruned)}."
+    if imported.replicates:
+        yield (
+            f"Replicates of earlier trials: {_listed('trial', imported.replicates)}. The earlier"
+            " results still count; `dialin tell --amend` corrects one."
+        )
     for number, change in imported.corrected.items():
         yield f"Corrected trial {number}: {change}."
     if imported.unchanged:
         yield f"The study already had {counted(len(imported.unchanged), 'row')}."
+    if imported.kept:
+        yield (
+            f"The file disagrees with {_listed('trial', imported.kept)}, left as in the study."
+            " `dialin tell --amend` corrects a trial."
+        )
     if imported.skipped_rows:
-        yield f"Skipped {_listed('row', imported.skipped_rows)}, with no result."
+        rows = _listed("row", imported.skipped_rows)
+        yield f"Skipped {rows}, with no result, or with a state other than complete."
+    if imported.summary_rows:
+        yield f"Skipped {_listed('row', imported.summary_rows)}, summing up other rows."
     if imported.outside:
         yield f"Outside the space, {NEVER_BEST}: {_listed('trial', imported.outside)}."
     if imported.extra_columns:
@@ -72,14 +89,15 @@ def _account(imported: Imported) -> Iterator[str]:
 
 def _listed(noun: str, numbers: Sequence[int]) -> str:
     listed = [*numbers[:8], "...", numbers[-1]] if len(numbers) > 10 else numbers
-    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(map(str, listed))}"
+    plural = "s" if len(numbers) > 1 else ""
+    return f"{noun}{plural} {', '.join(map(str, listed))}"
 
 
 def export(options: Namespace) -> None:
     history = open_journal(options).history
     with _destination(options) as file, redirect_stdout(file):
         if options.json:
-            print_json([trial_json(history, trial) for trial in history.trials])
+            print_json([trial_json(history, trial) for trial in mailable_trials(history)])
         else:
             export_csv(history, file, _MARKS.get(options.decimal, "."))
 

@@ -14,6 +14,9 @@ from dialin.space.dimensions import Options
 from dialin.space.labels import Label
 from dialin.space.space import Space
 
+BLANKS = ("-", "na", "n/a", "#n/a")
+
+_DIGITS_SHOWN = 6  # by `dialin ask`
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _PLAIN_SIGNS = str.maketrans("\u2212\uff0d\uff0e\uff0c", "--.,")  # the minus sign; full-width forms
 _GROUPED = r"(?:\d*|[1-9]\d{{0,2}}(?:[{0} '’]\d{{3}})+)"  # noqa: RUF001
@@ -65,11 +68,20 @@ def read_number(text: str, mark: str | None) -> float:
 
 def same_number(text: str, typed: float, known: float) -> bool:
     """Whether a cell is a known number, as rounded by a spreadsheet or by `dialin ask`."""
+    roundings = (float(f"{known:.{digits}g}") for digits in (_digits_kept(text), _DIGITS_SHOWN))
+    return typed == known or typed in roundings or math.isclose(typed, known, rel_tol=1e-8)
+
+
+def rounding_of(text: str) -> float:
+    """A bound on the relative difference that `same_number` allows."""
+    return 10.0 ** (1 - min(_digits_kept(text), _DIGITS_SHOWN))
+
+
+def _digits_kept(text: str) -> int:
+    """The digits that a cell was rounded to. A short number, such as 19, is taken as exact."""
     mantissa, has_exponent, _ = text.lower().partition("e")
     digits = len(re.sub(r"\D", "", mantissa).lstrip("0"))
-    if digits >= (3 if has_exponent else 5) and float(f"{known:.{digits}g}") == typed:
-        return True
-    return typed in (known, float(f"{known:.6g}")) or math.isclose(typed, known, rel_tol=1e-8)
+    return digits if digits >= (3 if has_exponent else 5) else _DIGITS_SHOWN
 
 
 class Spellings:

@@ -10,6 +10,8 @@ from dialin.history import History
 
 _UNIT = re.compile(r"\s*(\(.*\)|\[.*\])\s*$")
 
+_PREFIX = re.compile(r"^(params?|config|metrics|values)[_./]")  # Optuna's, MLflow's and Ray's
+
 
 class Column(NamedTuple):
     kind: Literal["param", "metric", "own", "note"]
@@ -18,6 +20,12 @@ class Column(NamedTuple):
 
 NUMBER, STATE = Column("own", "number"), Column("own", "state")
 DURATION, ERROR = Column("own", "duration"), Column("own", "error")
+OTHER_TITLES = (
+    dict.fromkeys(["trial", "trialnumber"], NUMBER)
+    | {f"{of}{word}": STATE for of in ("", "trial", "run", "job") for word in ("state", "status")}
+    | dict.fromkeys(["errormessage", "errormsg", "exception", "traceback"], ERROR)
+    | dict.fromkeys(["failreason", "failurereason", "systemattrsfailreason"], ERROR)
+)
 
 
 def titles_of(history: History) -> dict[Column, str]:
@@ -39,18 +47,28 @@ def titles_of(history: History) -> dict[Column, str]:
 
 
 def match_header(cells: Sequence[str], titles: dict[Column, str]) -> list[Column | None]:
-    """The column that each cell names: exactly, or in any case and spacing, or with a unit."""
+    """The column that each cell names: exactly, in any case and spacing, or by another title.
+
+    A unit after the name, or another tool's prefix before it, is left out.
+    """
     exact = {title: column for column, title in titles.items()}
-    loose = {"trial": NUMBER} | {_folded(title): exact[title] for title in reversed(exact)}
+    loose = {folded_title(title): exact[title] for title in reversed(exact)}
     names = [unguarded(cell).strip() for cell in cells]
     found = [exact.get(name) for name in names]
-    for spell in (_folded, lambda name: _folded(_UNIT.sub("", name))):
+    for spell in (folded_title, _bare_title):
         taken = set(found)
         for index, name in enumerate(names):
             if found[index] is None and (column := loose.get(spell(name))) not in taken:
                 found[index] = column
+    for index, name in enumerate(names):
+        if found[index] is None and (column := OTHER_TITLES.get(_bare_title(name))) not in found:
+            found[index] = column
     return found
 
 
-def _folded(title: str) -> str:
+def _bare_title(title: str) -> str:
+    return folded_title(_PREFIX.sub("", _UNIT.sub("", title)))
+
+
+def folded_title(title: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", title).casefold())

@@ -1,12 +1,14 @@
 """What a person says about one trial, and the events that record it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from msgspec import structs
 
 from dialin.cli.output import results_of
 from dialin.errors import did_you_mean
-from dialin.events import Added, Amended, Event, Started, ending, now
+from dialin.events import Added, Amended, Event, Finished, Started, ending, now
 from dialin.history import History
 from dialin.results import Result
 from dialin.space.given import read_point
@@ -19,12 +21,21 @@ NO_CAUSE = "No cause was given"
 
 @dataclass
 class Entry:
-    """`metrics` or an `error` end a trial. With neither, only its params are told."""
+    """`metrics`, an `error` or `is_pruned` end a trial. With none, only its params are told."""
 
     params: dict[str, Any]
     metrics: dict[str, float] = field(default_factory=dict)
     error: str | None = None
     notes: dict[str, Any] | None = None
+    is_pruned: bool = False
+
+    @property
+    def state(self) -> State:
+        if self.is_pruned:
+            return State.PRUNED
+        if self.error:
+            return State.FAILED
+        return State.COMPLETE if self.metrics else State.RUNNING
 
 
 def point_of(space: Space, params: Mapping[str, Any], earlier: Labels | None = None) -> Labels:
@@ -40,14 +51,15 @@ def result_of(history: History, metrics: dict[str, float]) -> Result:
         if name not in metrics:
             others = [other for other in metrics if other not in history.goals | history.limits]
             hint = did_you_mean(others[0], [name]) if others else ""
-            raise ValueError(f"There is no value for {name!r}. {hint * hint.endswith('?')}".strip())
+            missing = f"There is no value for {name!r}."
+            raise ValueError(f"{missing} {hint}" if hint.endswith("?") else missing)
     return Result(tuple(metrics[goal] for goal in history.goals), metrics)
 
 
 def additions(history: History, number: int, labels: Labels, entry: Entry) -> list[Event]:
-    result = None if entry.error else result_of(history, entry.metrics)
+    result = result_of(history, entry.metrics) if entry.state is State.COMPLETE else None
     added = Added(number, labels, now(), not history.space.contains(labels))
-    return [added, ending(number, 0, result, entry.error, notes=entry.notes)]
+    return [added, _ending(number, 0, result, entry)]
 
 
 def changes(history: History, trial: Trial, entry: Entry) -> list[Event]:
@@ -59,18 +71,24 @@ def changes(history: History, trial: Trial, entry: Entry) -> list[Event]:
     if point_key(labels) != point_key(history.labels[number]):
         events.append(Amended(number, now(), labels, not history.space.contains(labels)))
     known = results_of(history, trial) if trial.state is State.COMPLETE else {}
-    result = (
-        result_of(history, known | entry.metrics) if entry.metrics and not entry.error else None
-    )
-    if result is None and entry.error is None:
+    if entry.state is State.RUNNING:
         return events
+    result = result_of(history, known | entry.metrics) if entry.state is State.COMPLETE else None
     if trial.state is State.RUNNING:
-        return [*events, ending(number, attempt, result, entry.error, notes=entry.notes)]
+        return [*events, _ending(number, attempt, result, entry)]
     if result and not result.is_nan:
         amended = Amended(number, now(), values=result.values, metrics=result.metrics)
         return events if result.metrics == known else [*events, amended]
-    failure = ending(number, attempt + 1, result, entry.error, trial.duration, trial.notes or None)
-    if trial.state is State.FAILED and entry.error in (None, NO_CAUSE, trial.cause):
+    notes = trial.notes | (entry.notes or {})
+    last = _ending(number, attempt + 1, result, replace(entry, notes=notes or None), trial.duration)
+    if trial.state is last.state and entry.error in (None, NO_CAUSE, trial.cause):
         return events
-    # An amendment cannot fail a trial, so this is a further attempt that fails at once.
-    return [*events, Started(number, labels, now(), attempt + 1), failure]
+    # An amendment cannot fail or prune a trial, so this is a further attempt that ends at once.
+    return [*events, Started(number, labels, now(), attempt + 1), last]
+
+
+def _ending(
+    number: int, attempt: int, result: Result | None, entry: Entry, duration: float | None = None
+) -> Finished:
+    event = ending(number, attempt, result, entry.error, duration, entry.notes)
+    return structs.replace(event, state=State.PRUNED) if entry.is_pruned else event

@@ -2,29 +2,38 @@
 
 from dataclasses import dataclass, field, replace
 
-from dialin.cli.output import outcome_of, pairs
+from dialin.cli.output import outcome_of, pairs, results_of
 from dialin.cli.sheets.entries import additions, changes
 from dialin.cli.sheets.matching import Matches
 from dialin.cli.sheets.rows import Line, Sheet, in_row
+from dialin.cli.sheets.table import SheetError
 from dialin.events import Added, Amended, Event
 from dialin.history import History
 from dialin.journal import Journal
+from dialin.redaction import redact_notes
 from dialin.trial import State, Trial
 
 
 @dataclass
 class Imported:
-    """Trial numbers, but for `skipped_rows`, which have no result and are no trial either.
+    """Trial numbers, but for the fields that end in `_rows`, which are no trials.
 
+    `failed` and `pruned` are among those added or closed, and `replicates` among those added.
+    `kept` has the trials that stay as they are although their rows differ.
     `notes_left_out` has the trials whose rows have new notes but do not end them.
     """
 
     added: list[int] = field(default_factory=list)
     closed: list[int] = field(default_factory=list)
+    failed: list[int] = field(default_factory=list)
+    pruned: list[int] = field(default_factory=list)
+    replicates: list[int] = field(default_factory=list)
     unchanged: list[int] = field(default_factory=list)
+    kept: list[int] = field(default_factory=list)
     corrected: dict[int, str] = field(default_factory=dict)
     outside: list[int] = field(default_factory=list)
     skipped_rows: list[int] = field(default_factory=list)
+    summary_rows: list[int] = field(default_factory=list)
     extra_columns: list[str] = field(default_factory=list)
     notes_left_out: list[int] = field(default_factory=list)
 
@@ -37,88 +46,174 @@ def import_csv(
     amend: bool = False,
     ignore_numbers: bool = False,
 ) -> Imported:
-    """`mark` is the decimal mark. `amend` lets a numbered row correct a trial that has ended."""
+    """`mark` is the decimal mark. `amend` lets a row correct a trial that has ended."""
     imported = Imported()
 
     def decide(history: History) -> list[Event]:
         nonlocal imported
-        sheet = Sheet(text, history, mark)
-        lines = [replace(line, number=None) if ignore_numbers else line for line in sheet.lines]
-        imported = Imported(extra_columns=sheet.extra_titles)
-        matches = Matches(history, journal.storage.read(0), lines)
+        sheet = Sheet(text, history, mark, ignore_numbers)
+        imported = Imported(
+            extra_columns=sheet.extra_titles,
+            skipped_rows=sheet.skipped_rows,
+            summary_rows=sheet.summary_rows,
+        )
+        matches = Matches(history, journal.storage.read(0), sheet.lines)
         merge, events = _Merge(history, matches, amend, imported), list[Event]()
-        for line in lines:
+        for line in sheet.lines:
             with in_row(line.row):
                 events += merge.events_for(line)
         moves = (event for event in events if isinstance(event, Added | Amended))
         imported.outside = [event.number for event in moves if event.outside]
+        imported.skipped_rows.sort()
         return events
 
     journal.write(decide)
     return imported
 
 
-def _has_new_notes(line: Line, trial: Trial) -> bool:
+class _Merge:
+    def __init__(self, history: History, matches: Matches, amend: bool, imported: Imported) -> None:
+        self._history, self._matches, self._amend = history, matches, amend
+        self._imported = imported
+        self._trial_of = dict(matches.trial_of)
+        self._replicates: set[Line] = set()
+        for lines, trials in matches.repeats:
+            self._settle_repeats(lines, trials)
+        for line, trial in matches.moved.items():
+            raise self._new_or_corrected(line, trial, can_amend=False)
+
+    def _settle_repeats(self, lines: list[Line], trials: list[Trial]) -> None:
+        """These rows have the settings of these trials, whose own rows the file lacks.
+
+        In a new file they are replicates. In one that was imported before, they may be edits.
+        """
+        digits = {_digits(trial.value): trial for trial in trials if trial.value}
+        goal = next(iter(self._history.goals))
+        slips = (digits.get(_digits(line.entry.metrics.get(goal))) for line in lines)
+        is_edited = self._matches.twins or self._matches.is_export or any(slips)
+        if not (is_edited or self._amend):
+            self._replicates.update(lines)
+            return
+        edits = dict(zip(lines, trials, strict=False))
+        is_clear = (
+            is_edited
+            and len(lines) >= len(trials)
+            and not any(_has_other_notes(line, trial) for line, trial in edits.items())
+        )
+        if not (is_clear and self._amend):
+            raise self._new_or_corrected(lines[0], trials[0], can_amend=bool(is_clear))
+        self._trial_of |= edits
+
+    def _new_or_corrected(self, line: Line, trial: Trial, can_amend: bool) -> SheetError:
+        now, was = self._dispute(line, trial)
+        how = "add --amend"
+        if not can_amend:
+            how = "make it with `dialin tell --amend`, then import the file again"
+        return SheetError(
+            f"Row {line.row.line} says {now} where trial {trial.number}, which is otherwise the"
+            f" same, has {was}. If it is a correction, {how}. If it is a new result, give trial"
+            f" {trial.number} a row in this file too."
+        )
+
+    def events_for(self, line: Line) -> list[Event]:
+        imported = self._imported
+        if trial := self._trial_of.get(line):
+            return self._events_for_known(line, trial)
+        if not line.has_ended:
+            imported.skipped_rows.append(line.row.line)
+            return []
+        number = len(self._history.trials) + len(imported.added)
+        imported.added.append(number)
+        if line in self._replicates:
+            imported.replicates.append(number)
+        self._count_ending(line, number)
+        return additions(self._history, number, line.labels, line.entry)
+
+    def _count_ending(self, line: Line, number: int) -> None:
+        if line.entry.state is State.FAILED:
+            self._imported.failed.append(number)
+        elif line.entry.state is State.PRUNED:
+            self._imported.pruned.append(number)
+
+    def _events_for_known(self, line: Line, trial: Trial) -> list[Event]:
+        imported, is_own_number = self._imported, line.number == trial.number
+        if is_own_number and trial.state is line.entry.state and line.has_ended:
+            _check_no_late_result(line, trial)
+        events = []
+        # A sheet's own numbers are the study's by chance, but an export's are so for certain.
+        is_addressed = is_own_number and (self._amend or not trial.added)
+        if is_addressed or line not in self._matches.twins:
+            events = self._update(line, trial)
+        elif self._contradicts(line, trial):
+            imported.kept.append(trial.number)
+        if not events:
+            imported.unchanged.append(trial.number)
+        if trial.state is State.RUNNING and line.has_ended:
+            imported.closed.append(trial.number)
+            self._count_ending(line, trial.number)
+        elif _has_other_notes(line, trial) or (line.entry.notes or {}).keys() - trial.notes.keys():
+            imported.notes_left_out.append(trial.number)
+        return events
+
+    def _contradicts(self, line: Line, trial: Trial) -> bool:
+        differences = self._matches.differences
+        metrics = differences(line, trial, "metric").keys() & results_of(self._history, trial)
+        is_ended_otherwise = line.entry.state is not trial.state
+        return bool(is_ended_otherwise or metrics or differences(line, trial, "param"))
+
+    def _dispute(self, line: Line, trial: Trial) -> tuple[str, str]:
+        """What the row says, and what the trial has instead."""
+        now, was = [], []
+        if params := self._matches.differences(line, trial, "param"):
+            labels = self._history.labels[trial.number]
+            now.append(pairs(params))
+            was.append(pairs({name: labels.get(name, "nothing") for name in params}))
+        if not self._matches.is_settled(line, trial):
+            now.append(pairs(line.entry.metrics) or line.entry.state)
+            was.append(outcome_of(self._history, trial))
+        return ", ".join(now), ", ".join(was)
+
+    def _update(self, line: Line, trial: Trial) -> list[Event]:
+        matches, entry, is_open = self._matches, line.entry, trial.state is State.RUNNING
+        params = matches.differences(line, trial, "param")
+        now, was = self._dispute(line, trial)
+        if now:
+            # An exported open trial may come back with the settings that were really used.
+            is_ours = matches.is_export or len(params) < len(self._history.labels[trial.number])
+            if not (self._amend or (is_open and line.was_exported_open and is_ours)):
+                raise ValueError(
+                    f"it says {now}, but trial {trial.number} has {was}. Add --amend to correct"
+                    " the trial, or --ignore-numbers if the file's numbers are not this study's."
+                )
+            self._imported.corrected[trial.number] = f"{now} (was {was})"
+        if not is_open and matches.is_settled(line, trial):
+            entry = replace(entry, metrics={}, error=None, is_pruned=False)
+        elif trial.state is State.COMPLETE:
+            entry = replace(entry, metrics=matches.differences(line, trial, "metric"))
+        return changes(self._history, trial, replace(entry, params=params))
+
+
+def _check_no_late_result(line: Line, trial: Trial) -> None:
+    """A result typed into the exported row of a failed or pruned trial must not go unread."""
+    if line.unfinished and not line.unfinished.keys() & trial.notes.keys():
+        raise ValueError(
+            f"it has a result, but still says that trial {trial.number} is {trial.state}. If the"
+            " result counts, write complete as its state, clear its error and add --amend. If not,"
+            " clear the result."
+        )
+
+
+def _has_other_notes(line: Line, trial: Trial) -> bool:
     """A note that is a number comes back as text, perhaps rounded, so only text is compared."""
-    known = trial.notes
+    known = {name: note.strip() for name, note in trial.notes.items() if isinstance(note, str)}
     return any(
-        name not in known or (isinstance(known[name], str) and known[name].strip() != text.strip())
+        name in known
+        and known[name] != text.strip()
+        and redact_notes(known[name], name) != redact_notes(text.strip(), name)
         for name, text in (line.entry.notes or {}).items()
     )
 
 
-@dataclass
-class _Merge:
-    history: History
-    matches: Matches
-    amend: bool
-    imported: Imported
-
-    def events_for(self, line: Line) -> list[Event]:
-        if trial := self.matches.trial_of.get(line):
-            is_kept = line in self.matches.twins and not (
-                self.amend and line.number == trial.number
-            )
-            events = [] if is_kept else self._update(line, trial)
-            if not events:
-                self.imported.unchanged.append(trial.number)
-            is_closing = trial.state is State.RUNNING and line.has_ended
-            if not is_closing and _has_new_notes(line, trial):
-                self.imported.notes_left_out.append(trial.number)
-            return events
-        if not line.has_ended:
-            self.imported.skipped_rows.append(line.row.line)
-            return []
-        number = len(self.history.trials) + len(self.imported.added)
-        self.imported.added.append(number)
-        return additions(self.history, number, line.labels, line.entry)
-
-    def _update(self, line: Line, trial: Trial) -> list[Event]:
-        matches, entry, is_open = self.matches, line.entry, trial.state is State.RUNNING
-        params, is_settled = (
-            matches.differences(line, trial, "param"),
-            matches.is_settled(line, trial),
-        )
-        if params or not is_settled:
-            labels = self.history.labels[trial.number]
-            was = [pairs({name: labels.get(name, "nothing") for name in params})] * bool(params)
-            now = [pairs(params)] * bool(params)
-            if not is_settled:
-                was.append(outcome_of(self.history, trial))
-                now.append(pairs(entry.metrics) or "failed")
-            # An exported open trial may come back with the settings that were really used.
-            is_ours = matches.is_export or len(params) < len(labels)
-            if not (self.amend or (is_open and line.state == State.RUNNING and is_ours)):
-                raise ValueError(
-                    f"it says {', '.join(now)}, but trial {trial.number} has {', '.join(was)}. Add"
-                    " --amend to correct the trial, or --ignore-numbers if the file's numbers are"
-                    " not this study's."
-                )
-            self.imported.corrected[trial.number] = f"{', '.join(now)} (was {', '.join(was)})"
-        if is_open and line.has_ended:
-            self.imported.closed.append(trial.number)
-        elif is_settled:
-            entry = replace(entry, metrics={}, error=None)
-        elif trial.state is State.COMPLETE:
-            entry = replace(entry, metrics=matches.differences(line, trial, "metric"))
-        return changes(self.history, trial, replace(entry, params=params))
+def _digits(value: float | None) -> str:
+    """What stays of a number when its decimal mark or its sign is mended: 875 for 87.5."""
+    return f"{abs(value or 0):e}".partition("e")[0]

@@ -1,51 +1,61 @@
 """Which of a file's rows are trials that the study has already."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from dialin.cli.output import results_of
 from dialin.cli.sheets.cells import same_number
-from dialin.cli.sheets.columns import Column
+from dialin.cli.sheets.columns import STATE, Column
+from dialin.cli.sheets.lookup import Lookup, Values
 from dialin.cli.sheets.rows import Line
 from dialin.errors import is_number
-from dialin.events import Added, Event, Finished
+from dialin.events import Added, Amended, Event, Finished, Started
 from dialin.history import History
-from dialin.space.labels import Labels, point_key
+from dialin.space.labels import Labels
 from dialin.trial import State, Trial
 
 
 class Matches:
     """Each trial accounts for one row at most, so replicates are kept but never doubled.
 
-    `twins` are the rows that say what their trial says, or said when it was first imported.
+    `twins` are the rows that say what their trial says, or said before a correction.
     `is_export`: some row has both the number and the content of a trial.
+    `repeats` has, for rows that are left, the trials with their settings that no row accounts for.
+    `moved` has instead an imported trial that differs from the row in one setting alone.
     """
 
     def __init__(self, history: History, log: Sequence[Event], lines: list[Line]) -> None:
         self._history, self._lines = history, lines
+        self._settings = [Column("param", name) for name in history.space.names]
+        metrics = dict.fromkeys([*history.goals, *history.limits])
+        self._results = [STATE, *(Column("metric", name) for name in metrics)]
         self.trial_of: dict[Line, Trial] = {}
         self.twins: set[Line] = set()
         self._claimed: set[int] = set()
         # From the surest sign to the weakest.
+        self.is_export = False
         for line, trial in self._numbered():
             if not self.differences(line, trial, "param") and self.is_settled(line, trial):
-                self._claim(line, trial)
-        self.is_export = bool(self._claimed)
+                self.is_export = True
+                if line.has_ended or trial.state is State.RUNNING:
+                    self._claim(line, trial)
         self._match_twins(log)
-        self._match_asked(ended=True)
+        ended = self._lookup(self._settings, self._unclaimed_ended())
         for line, trial in self._numbered():
-            self._claim(line, trial)
-        self._match_asked(ended=False)
+            # A sheet's own numbers may be off by one, and then the settings are the surer sign.
+            is_doubtful = not self.is_export and ended.find(_values_of(line), line.row.cells)
+            if not (is_doubtful and self.differences(line, trial, "param")):
+                self._claim(line, trial)
+        self._match_open()
+        self.repeats = self._find_repeats()
+        self.moved = self._find_moved()
 
     def is_settled(self, line: Line, trial: Trial) -> bool:
         """Whether the row and the trial are in no dispute about how it ended."""
         if trial.state is State.RUNNING or not line.has_ended:
             return True
-        if line.entry.error or trial.state is not State.COMPLETE:
-            return bool(line.entry.error) and trial.state is State.FAILED
-        return not self.differences(line, trial, "metric")
+        return line.entry.state is trial.state and not self.differences(line, trial, "metric")
 
     def differences(
         self, line: Line, trial: Trial, kind: Literal["param", "metric"]
@@ -68,8 +78,23 @@ class Matches:
         self.trial_of[line] = trial
         self._claimed.add(trial.number)
 
+    def _claim_first(self, line: Line, lookup: Lookup) -> bool:
+        for numbers in lookup.find(_values_of(line), line.row.cells):
+            while numbers:
+                if (number := numbers.popleft()) not in self._claimed:
+                    self._claim(line, self._history.trials[number])
+                    return True
+        return False
+
     def _unmatched(self) -> list[Line]:
         return [line for line in self._lines if line not in self.trial_of]
+
+    def _unmatched_ended(self) -> list[Line]:
+        return [line for line in self._unmatched() if line.has_ended]
+
+    def _unclaimed_ended(self) -> list[Trial]:
+        trials = (trial for trial in self._history.trials if trial.number not in self._claimed)
+        return [trial for trial in trials if trial.state is not State.RUNNING]
 
     def _numbered(self) -> Iterator[tuple[Line, Trial]]:
         trials = self._history.trials
@@ -78,37 +103,82 @@ class Matches:
             if number is not None and number < len(trials) and number not in self._claimed:
                 yield line, trials[number]
 
-    def _match_twins(self, log: Sequence[Event]) -> None:
+    def _lookup(self, columns: Sequence[Column], trials: Iterable[Trial]) -> Lookup:
         history = self._history
-        numbers: defaultdict[str, deque[int]] = defaultdict(deque)
-        for trial in history.trials:
-            if trial.state in (State.COMPLETE, State.FAILED):
-                numbers[_content(history.labels[trial.number], trial.values)].append(trial.number)
-        for added, ended in pairwise(log):
-            if isinstance(added, Added) and isinstance(ended, Finished):
-                numbers[_content(added.params, ended.values)].append(added.number)
-        for line in filter(lambda line: line.has_ended, self._unmatched()):
-            values = [
-                line.entry.metrics.get(goal) for goal in history.goals if not line.entry.error
-            ]
-            twins = numbers[_content(line.labels, values)]
-            while twins and line not in self.twins:
-                if (number := twins.popleft()) not in self._claimed:
-                    self._claim(line, history.trials[number])
-                    self.twins.add(line)
+        versions = (
+            (t.number, _values(history.labels[t.number], t.state, results_of(history, t)))
+            for t in trials
+        )
+        return Lookup(columns, versions)
 
-    def _match_asked(self, ended: bool) -> None:
+    def _match_twins(self, log: Sequence[Event]) -> None:
+        if not (lines := self._unmatched_ended()):
+            return
+        columns = [*self._settings, *self._results]
+        today = self._lookup(columns, self._unclaimed_ended())
+        earlier = Lookup(columns, _versions(log, list(self._history.goals)))
+        for line in lines:
+            if self._claim_first(line, today) or self._claim_first(line, earlier):
+                self.twins.add(line)
+
+    def _match_open(self) -> None:
         """People copy the settings that `ask` printed, with no number and fewer digits."""
         history = self._history
-        asked = [history.trials[number] for number in sorted(history.asked - self._claimed)]
-        trials = [trial for trial in asked if (trial.state is not State.RUNNING) == ended]
-        for line in self._unmatched():
-            for trial in trials if line.has_ended or not ended else ():
-                if self.is_settled(line, trial) and not self.differences(line, trial, "param"):
-                    self._claim(line, trial)
-                    trials.remove(trial)
-                    break
+        asked = (history.trials[number] for number in sorted(history.asked - self._claimed))
+        lookup = self._lookup(self._settings, (t for t in asked if t.state is State.RUNNING))
+        for line in sorted(self._unmatched(), key=lambda line: not line.has_ended):
+            self._claim_first(line, lookup)
+
+    def _find_repeats(self) -> list[tuple[list[Line], list[Trial]]]:
+        lookup = self._lookup(self._settings, self._unclaimed_ended())
+        lines: defaultdict[int, list[Line]] = defaultdict(list)
+        groups: dict[int, deque[int]] = {}
+        for line in self._unmatched_ended():
+            if found := lookup.find(_values_of(line), line.row.cells):
+                first = found[0][0]
+                groups[first] = found[0]
+                lines[first].append(line)
+        return [(lines[first], [self._history.trials[n] for n in groups[first]]) for first in lines]
+
+    def _find_moved(self) -> dict[Line, Trial]:
+        """Only a sheet that was imported before can have been edited."""
+        repeats = {line for lines, _ in self.repeats for line in lines}
+        lines = [line for line in self._unmatched_ended() if line not in repeats]
+        gone = [t for t in self._unclaimed_ended() if t.added and t.state is State.COMPLETE]
+        moved: dict[Line, Trial] = {}
+        if not (self.twins and lines and gone):
+            return moved
+        for setting in self._settings:
+            others = [column for column in self._settings if column != setting]
+            lookup = self._lookup([*self._results, *others], gone)
+            for line in lines:
+                if found := lookup.find(_values_of(line), line.row.cells):
+                    moved[line] = self._history.trials[found[0][0]]
+        return moved
 
 
-def _content(labels: Labels, values: Sequence[float | None]) -> str:
-    return f"{point_key(labels)} {list(values)}"
+def _values(labels: Labels, state: State, metrics: Mapping[str, float]) -> Values:
+    values: dict[Column, Any] = {Column("param", name): label for name, label in labels.items()}
+    if state is State.COMPLETE:
+        values |= {Column("metric", name): float(value) for name, value in metrics.items()}
+    return values | {STATE: state}
+
+
+def _values_of(line: Line) -> Values:
+    return _values(line.labels, line.entry.state, line.entry.metrics)
+
+
+def _versions(log: Sequence[Event], goals: list[str]) -> Iterator[tuple[int, Values]]:
+    """All that each trial has said since it first ended."""
+    labels: dict[int, Labels] = {}
+    endings: dict[int, tuple[State, dict[str, float]]] = {}
+    for event in log:
+        if isinstance(event, Started | Added | Amended) and event.params is not None:
+            labels[event.number] = event.params
+        if isinstance(event, Finished | Amended):
+            if event.values is not None:
+                state = event.state if isinstance(event, Finished) else State.COMPLETE
+                metrics = dict(zip(goals, event.values, strict=False)) | (event.metrics or {})
+                endings[event.number] = state, metrics
+            if event.number in endings:
+                yield event.number, _values(labels[event.number], *endings[event.number])

@@ -20,15 +20,20 @@ class SheetError(ValueError):
 
 
 class Row(NamedTuple):
-    """`line` counts rows as a spreadsheet does. Blank cells are left out."""
+    """`line` counts rows as a spreadsheet does. Blank cells are left out.
+
+    `filled` has every cell by its position, also those in columns with no title.
+    """
 
     line: int
     cells: dict[Column, str]
     extras: dict[str, str]
+    filled: dict[int, str]
 
 
 class Table(NamedTuple):
     separator: str
+    columns: list[Column | None]
     rows: list[Row]
     extra_titles: list[str]
 
@@ -41,7 +46,7 @@ def read_table(text: str, titles: dict[Column, str], needed: Sequence[Column]) -
     for wanted in needed:
         if wanted not in columns:
             hint = did_you_mean(titles[wanted], extras) if extras else ""
-            rename = f" {hint} If so, rename it." * hint.endswith("?")
+            rename = f" {hint} If so, rename it." if hint.endswith("?") else ""
             raise SheetError(f"Row {start}, the header, has no column {titles[wanted]!r}.{rename}")
     for column in columns:
         if column and columns.count(column) > 1:
@@ -59,13 +64,13 @@ def read_table(text: str, titles: dict[Column, str], needed: Sequence[Column]) -
             len(cells) > len(header) and cells[len(header) - 1].isdecimal() and not is_usual
         )
         if max(filled) >= len(header) or is_shifted:
-            hint = " Put quotes round numbers with a decimal comma." * (separator == ",")
+            hint = " Put quotes round numbers with a decimal comma." if separator == "," else ""
             raise SheetError(f"Row {line} has more cells than the header has names.{hint}")
         known = {column: cell for i, cell in filled.items() if (column := columns[i])}
         others = {names[i]: cell for i, cell in filled.items() if names[i] and not columns[i]}
         if known.keys() - {NUMBER}:  # rows may be numbered in advance
-            rows.append(Row(line, known, others))
-    return Table(separator, rows, extras)
+            rows.append(Row(line, known, others, filled))
+    return Table(separator, columns, rows, extras)
 
 
 def _find_header(text: str, titles: dict[Column, str]) -> tuple[str, int, list[str]]:
