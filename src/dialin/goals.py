@@ -1,7 +1,8 @@
 """What a study is after: the metrics to optimise, and the limits on others."""
 
 import math
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, Literal
 
@@ -9,6 +10,9 @@ from dialin.errors import did_you_mean
 
 MAX_GOALS = 4
 UNNAMED = "value"  # the metric of a study whose direction names none
+
+_LEAST_STAND_IN = 1e30
+_LARGEST_FLOATS = (3.4028234663852886e38, sys.float_info.max)  # of 32 and 64 bits
 
 Direction = Literal["minimize", "maximize"]
 Goals = dict[str, Direction]
@@ -39,6 +43,20 @@ def read_goals(direction: str | Mapping[str, str]) -> Goals:
 def direction_of(goals: Goals) -> str | Goals:
     """Goals as a user writes them."""
     return goals[UNNAMED] if list(goals) == [UNNAMED] else dict(goals)
+
+
+def as_losses(values: Sequence[float], signs: Sequence[int]) -> tuple[float, ...]:
+    """Values turned so that less is better. An infinity or a stand-in never wins."""
+    losses = (value * sign for value, sign in zip(values, signs, strict=True))
+    return tuple(math.inf if _stands_in(-loss) else loss for loss in losses)
+
+
+def _stands_in(size: float) -> bool:
+    """Whether a number is huge and round, as 1e30 is: no measurement comes out like that."""
+    if size < _LEAST_STAND_IN:
+        return False
+    # The tolerance allows for a stand-in that passed through a 32-bit float.
+    return size in _LARGEST_FLOATS or math.isclose(size, float(f"{size:.0e}"), rel_tol=1e-7)
 
 
 def read_limits(limits: Mapping[str, Any] | None) -> Limits:

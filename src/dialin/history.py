@@ -1,9 +1,8 @@
-"""Events folded into trials, and into the arrays that samplers read."""
+"""Events folded into trials. All else that a study knows is derived from those."""
 
 import math
 from collections import Counter
 from dataclasses import dataclass
-from operator import mul
 from typing import Any
 
 import numpy as np
@@ -25,11 +24,11 @@ from dialin.events import (
     Started,
 )
 from dialin.fingerprint import differ
-from dialin.goals import Goals, Limits, excess
-from dialin.space.labels import Labels, point_key
-from dialin.space.records import rebuild_space
+from dialin.goals import Goals, Limits, as_losses, excess
+from dialin.space.labels import Labels
+from dialin.space.records import is_record_of, rebuild_space
 from dialin.space.space import Space
-from dialin.standings import Distances, Front, Table, with_room
+from dialin.standings import Derived, Distances, Table
 from dialin.trial import SIGNS, Curve, Params, State, Trial
 
 
@@ -49,53 +48,36 @@ class Setup:
 class History:
     """A study as its log describes it. Lists and arrays are indexed by trial number.
 
-    If the setup has no space, trials hold labels, and `space` is rebuilt from the log.
+    The attributes hold what the events say. The properties derive the rest, and what they keep for
+    speed lives in one `Derived`, which is thrown away whenever an event changes the past.
+    If the setup has no space, trials hold labels.
     """
 
     def __init__(self, setup: Setup) -> None:
-        self.setup, self._space = setup, setup.space
+        self.setup = setup
         self.n_events = 0
         self.goals: Goals = {}
-        self.limits: Limits = {}
-        self.allow_repeats = False
-        self.notes: dict[str, Any] = {}
         self.seed = 0
         self.scope: Scoped | None = None
+        self.notes: dict[str, Any] = {}
+        self.digest: str | None = None  # of today's objective
         self.trials: list[Trial] = []
         self.labels: list[Labels] = []
+        self.ended: list[int] = []  # the trials that are not running, in the order they ended
         self.outside: set[int] = set()  # of today's space or constraint
         self.wanted_outside: set[int] = set()  # enqueued there on purpose
         self.queue: dict[int, Enqueued] = {}
+        self.n_enqueued = 0
         self.owners: dict[int, str | None] = {}  # of the attempts under way
         self.released: set[int] = set()  # trials that wait to run again
         self.asked: set[int] = set()  # trials last handed out by `ask`, not run by a loop
         self.times_lost: Counter[int] = Counter()
         self.hints: dict[int, dict[str, Any]] = {}
-        self.gradients: dict[int, dict[str, float]] = {}  # of the value, not the loss
         self.memory: dict[str, Any] = {}  # the latest of each hint
-        self.digest: str | None = None  # of today's objective
+        self.gradients: dict[int, dict[str, float]] = {}  # of the value, not the loss
         self._digests: dict[int, str | None] = {}  # of the objective that ran each trial
-        self.n_added = self.n_failed = self.n_enqueued = 0
-        self.n_pruned = 0
-        self.has_reports = False
-        self.cache: dict[str, Any] = {}  # for models; emptying it changes no answer
-        self.ended: list[int] = []  # trial numbers, in the order their results came
-        self._front = Front()
-        self._table = Table()
-        self._forget_points()
-
-    @property
-    def space(self) -> Space:
-        if self._space is None:
-            assert self.scope is not None
-            self._space = rebuild_space(self.scope.space)
-        return self._space
-
-    def _forget_points(self) -> None:
-        self._visits: Counter[str] = Counter()
-        self._points = np.empty((0, 0))
-        self.distances = Distances()
-        self._n_visits = self._n_points = 0
+        self._space = setup.space
+        self._derived: Derived | None = None
 
     def apply(self, event: Event) -> None:
         # Most common first: this runs for every event whenever a file is opened.
@@ -108,41 +90,26 @@ class History:
         elif type(event) is Added:
             self._append(event, added=True)
             self.owners[event.number] = None
-            self.n_added += 1
         elif type(event) is Released:
-            if self.is_under_way(event.number, event.attempt):
-                del self.owners[event.number]
-                self.released.add(event.number)
-                self.times_lost[event.number] += event.lost
+            self._release(event)
         elif type(event) is Amended:
             self._amend(event)
         elif type(event) is Enqueued:
             self.queue[self.n_enqueued] = event
             self.n_enqueued += 1
         elif type(event) is Scoped:
-            self._rescope(event)
+            self.scope, self.outside = event, set(event.outside)
+            self._space = self._derived = None
         elif type(event) is Noted:
-            self.notes.update(event.notes)
-            if event.objective and not self.digest:  # earlier trials are taken to be the same's
-                self._digests = dict.fromkeys(self._digests, event.objective)
-            self.digest = event.objective or self.digest
+            self._note(event)
         elif type(event) is Created:
-            self.goals, self.seed, self._table = event.goals, event.seed, Table()
+            self.goals, self.seed, self._derived = event.goals, event.seed, None
         elif type(event) is Reseeded:
             self.seed = event.seed
         self.n_events += 1
 
-    def _rescope(self, event: Scoped) -> None:
-        self.scope, self.outside, self._space = event, set(event.outside), self.setup.space
-        self.limits, self.allow_repeats = event.limits or {}, event.allow_repeats
-        self._front, self._table = Front(), Table()
-        self._forget_points()
-
     def _values(self, labels: Labels) -> Params:
         return self.setup.space.values(labels) if self.setup.space else labels
-
-    def is_under_way(self, number: int, attempt: int) -> bool:
-        return number in self.owners and self.trials[number].attempt == attempt
 
     def _append(self, event: Started | Added, added: bool) -> None:
         params = self._values(event.params)
@@ -158,22 +125,31 @@ class History:
             if event.outside:
                 self.wanted_outside.add(number)
         else:
-            earlier = self.trials[number]
-            self.n_failed -= earlier.state is State.FAILED
-            self.trials[number] = Trial(
-                number, earlier._params, started=event.time, attempt=event.attempt
-            )
-            self.released.discard(number)
-            self._table.stale.append(number)
+            self._restart(event)
         self.owners[number] = event.owner
         if event.owner:
+            self.asked.discard(number)
             self._digests[number] = self.digest
-        (self.asked.discard if event.owner else self.asked.add)(number)
+        else:
+            self.asked.add(number)
+            self._digests.pop(number, None)
         if event.queued is not None:
             del self.queue[event.queued]
         if event.hints:
             self.hints[number] = event.hints
             self.memory.update(event.hints)
+
+    def _restart(self, event: Started) -> None:
+        """A further attempt replaces all that the one before it gave."""
+        number, earlier = event.number, self.trials[event.number]
+        self.trials[number] = Trial(
+            number, earlier._params, started=event.time, attempt=event.attempt, added=earlier.added
+        )
+        self.released.discard(number)
+        if earlier.state is not State.RUNNING:
+            self.ended.remove(number)
+            self.gradients.pop(number, None)
+            self._derived = None
 
     def _report(self, event: Reported) -> None:
         trial = self.trials[event.number]
@@ -181,7 +157,12 @@ class History:
             curve = trial._curve or Curve()
             event.add_to(curve)
             self.trials[event.number] = replace(trial, _curve=curve, n_reports=len(curve.steps))
-            self.has_reports = True
+
+    def _release(self, event: Released) -> None:
+        if self.is_under_way(event.number, event.attempt):
+            del self.owners[event.number]
+            self.released.add(event.number)
+            self.times_lost[event.number] += event.lost
 
     def _finish(self, event: Finished) -> None:
         number = event.number
@@ -200,8 +181,6 @@ class History:
             self.owners.pop(number, None)
             self.released.discard(number)
             self.times_lost.pop(number, None)
-            self.n_failed += event.state is State.FAILED
-            self.n_pruned += event.state is State.PRUNED
             self.ended.append(number)
             if event.gradient is not None:
                 self.gradients[number] = event.gradient
@@ -211,17 +190,74 @@ class History:
         if event.params is not None:
             self.labels[number] = event.params
             trial = replace(trial, _params=self._values(event.params))
-            (self.outside.add if event.outside else self.outside.discard)(number)
-            self._forget_points()
+            if event.outside:
+                self.outside.add(number)
+            else:
+                self.outside.discard(number)
         if event.values is not None:
-            self.n_failed -= trial.state is State.FAILED
             trial = replace(
                 trial, state=State.COMPLETE, values=event.values, _metrics=event.metrics, error=None
             )
+            self._digests.pop(number, None)
         self.trials[number] = trial
         self.gradients.pop(number, None)
-        self._table.stale.append(number)
-        self._front = Front()
+        self._derived = None
+
+    def _note(self, event: Noted) -> None:
+        self.notes.update(event.notes)
+        if event.objective:
+            if self.digest is None:  # trials from before the first digest are taken to match it
+                self._digests = dict.fromkeys(self._digests, event.objective)
+            self.digest = event.objective
+
+    @property
+    def space(self) -> Space:
+        """Today's space, which is the log's: the setup's own, unless another program changed it."""
+        if self._space is None:
+            assert self.scope is not None
+            own, scope = self.setup.space, self.scope
+            lacks_constraint = scope.constrained and own is not None and own.constraint is None
+            if own is not None and not lacks_constraint and is_record_of(scope.space, own):
+                self._space = own
+            else:
+                self._space = rebuild_space(scope.space)
+        return self._space
+
+    @property
+    def limits(self) -> Limits:
+        return (self.scope and self.scope.limits) or {}
+
+    @property
+    def allow_repeats(self) -> bool:
+        return self.scope is not None and self.scope.allow_repeats
+
+    @property
+    def signs(self) -> list[int]:
+        """What each value is multiplied by to make it a loss."""
+        return [SIGNS[direction] for direction in self.goals.values()]
+
+    @property
+    def derived(self) -> Derived:
+        if self._derived is None:
+            self._derived = Derived(self.trials, self.labels, self.ended, self.signs, self.limits)
+        return self._derived
+
+    @property
+    def cache(self) -> dict[str, Any]:
+        """For models. Emptying it changes no answer."""
+        return self.derived.cache
+
+    @property
+    def n_added(self) -> int:
+        return self.derived.n_added()
+
+    @property
+    def n_failed(self) -> int:
+        return self.derived.tally().states[State.FAILED]
+
+    @property
+    def n_pruned(self) -> int:
+        return self.derived.tally().states[State.PRUNED]
 
     @property
     def n_counted(self) -> int:
@@ -230,33 +266,44 @@ class History:
 
     @property
     def n_running(self) -> int:
-        return len(self.owners) + len(self.released)
+        return len(self.trials) - len(self.ended)
+
+    @property
+    def pending(self) -> list[int]:
+        return sorted([*self.owners, *self.released])
+
+    @property
+    def has_reports(self) -> bool:
+        return self.derived.tally().has_reports or any(
+            self.trials[number].n_reports for number in self.pending
+        )
 
     @property
     def has_results(self) -> bool:
         """Whether any trial is complete or pruned, which settles the study's goals."""
-        return any(trial.state in (State.COMPLETE, State.PRUNED) for trial in self.trials)
+        return len(self.ended) > self.n_failed
 
-    @property
-    def signs(self) -> list[int]:
-        """What each value is multiplied by to make it a loss."""
-        return [SIGNS[direction] for direction in self.goals.values()]
-
-    def is_eligible(self, trial: Trial) -> bool:
-        """Whether it is complete, finite and within the limits, as a best trial must be."""
-        return (
-            trial.state is State.COMPLETE
-            and all(map(math.isfinite, trial.values))
-            and not (self.limits and excess(trial.metrics, self.limits))
-        )
+    def is_under_way(self, number: int, attempt: int) -> bool:
+        return number in self.owners and self.trials[number].attempt == attempt
 
     def predates_edit(self, number: int) -> bool:
         """Whether another version of the objective than today's ran this trial."""
         return differ(self._digests.get(number), self.digest)
 
+    def is_eligible(self, trial: Trial) -> bool:
+        """Whether it is complete, finite and within the limits, as a best trial must be."""
+        return (
+            trial.state is State.COMPLETE
+            and all(map(math.isfinite, as_losses(trial.values, self.derived.signs)))
+            and not (self.limits and excess(trial.metrics, self.limits))
+        )
+
     def loss(self, trial: Trial) -> float:
         """The first value as a loss. A trial that is not eligible ranks worst."""
         return trial.values[0] * self.signs[0] if self.is_eligible(trial) else math.inf
+
+    def _can_be_best(self, trial: Trial) -> bool:
+        return trial.number not in self.outside and self.is_eligible(trial)
 
     @property
     def front(self) -> list[Trial]:
@@ -264,13 +311,7 @@ class History:
 
         Of equals, only the one with the lowest number is kept.
         """
-        front, signs = self._front, self.signs
-        for position in range(front.n_seen, len(self.ended)):
-            trial = self.trials[self.ended[position]]
-            if trial.number not in self.outside and self.is_eligible(trial):
-                front.offer(tuple(map(mul, trial.values, signs)), trial.number, position)
-        front.n_seen = len(self.ended)
-        return [self.trials[number] for _, number in front.members]
+        return [self.trials[n] for _, n in self.derived.front(self._can_be_best).members]
 
     @property
     def best(self) -> Trial | None:
@@ -280,26 +321,21 @@ class History:
     @property
     def ended_since_best(self) -> list[int]:
         """The trials that ended after the front last improved: all, if it is empty."""
-        return self.ended[self._front.improved_at + 1 if self.front else 0 :]
+        return self.ended[self.derived.front(self._can_be_best).improved_at + 1 :]
 
     @property
     def visits(self) -> Counter[str]:
         """How many trials each point has had, by `point_key`."""
-        self._visits.update(map(point_key, self.labels[self._n_visits :]))
-        self._n_visits = len(self.labels)
-        return self._visits
+        return self.derived.visits()
 
     @property
     def points(self) -> Floats:
         """(trials, columns), encoded in today's space."""
-        n = len(self.trials)
-        if not self._n_points:
-            self._points = np.empty((0, self.space.n_columns))
-        if self._n_points < n:
-            self._points = with_room(self._points, n)
-            self._points[self._n_points : n] = self.space.place(self.labels[self._n_points :])
-            self._n_points = n
-        return self._points[:n]
+        return self.derived.points(self.space)
+
+    @property
+    def distances(self) -> Distances:
+        return self.derived.distances
 
     @property
     def inside(self) -> Bools:
@@ -309,12 +345,11 @@ class History:
 
     @property
     def table(self) -> Table:
-        self._table.update(self.trials, self.ended, self.signs, self.limits)
-        return self._table
+        return self.derived.table()
 
     @property
     def losses(self) -> Floats:
-        """(trials, goals), all to be minimised: NaN unless complete, +inf for either infinity."""
+        """(trials, goals), all to be minimised: NaN unless complete, +inf if ranked worst."""
         return self.table.losses
 
     @property
@@ -325,10 +360,6 @@ class History:
     @property
     def failed(self) -> Bools:
         return self.table.failed
-
-    @property
-    def pending(self) -> list[int]:
-        return sorted([*self.owners, *self.released])
 
     def feasible_points(self) -> Floats:
         """Points known to meet the constraint: those tried and those enqueued."""

@@ -22,6 +22,7 @@ from dialin.pruners.base import Pruner
 from dialin.samplers.base import Sampler
 from dialin.signals import Terminated, heeding_interrupts, terminating_cleanly
 from dialin.space.labels import point_key
+from dialin.space.records import is_record_of
 from dialin.stopping import INTERRUPTED, StopRules
 from dialin.trial import State, Trial
 
@@ -52,6 +53,7 @@ class Loop:
         self._is_drained = False
         self._failures: list[Outcome] = []  # before the first success
         history = self.journal.read()
+        self._space = history.space
         self._monitor = Monitor(self.journal, self.pruner, self.executor)
         self._has_pruned = any(trial.state is State.PRUNED for trial in history.trials)
         self._has_success = any(t.state is State.COMPLETE and not t.added for t in history.trials)
@@ -101,6 +103,10 @@ class Loop:
 
     def _start(self, n: int) -> None:
         def decide(history: History) -> list[Started]:
+            # The objective was written for the space that this search began with.
+            if self._has_lost_space(history):
+                self.stop_reason = "another program changed the study's space"
+                return []
             wanted, retries = n - len(self._waiting), self._retries.values()
             return next_starts(
                 history, self.sampler, wanted, self._owner, self.rules.n_trials, retries
@@ -118,7 +124,13 @@ class Loop:
         history, budget = self.journal.history, self.rules.n_trials
         has_budget = budget is None or history.n_counted < budget
         if self._is_drained and has_budget and not self._n_submitted:
-            self.stop_reason = _exhausted(history)
+            self.stop_reason = self.stop_reason or _exhausted(history)
+
+    def _has_lost_space(self, history: History) -> bool:
+        scope = history.scope
+        if scope is None or history.space is self._space:
+            return False
+        return scope.constrained or not is_record_of(scope.space, self._space)
 
     def _record(self, outcomes: list[Outcome]) -> None:
         self._n_submitted -= len(outcomes)

@@ -22,7 +22,8 @@ _TEXT_TOKENS = {
     *("first", "last", "next", "per", "max", "min", "num", "n", "placeholder", "unexpected"),
 }
 _NOT_SECRET = re.compile(r"|true|false|none|null|yes|no|on|off|<[^>]*>|\*+|\$?\{.*\}", re.I)
-_RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=%-][\w+=%/-]{11,}")
+_RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?=.*[A-Za-z\d]{12})[\w+=%-][\w+=%/-]+")
+_LONGEST = 4096
 _SHORTEST_KNOWN = 6  # a shorter secret would be found in innocent words, so only its name tells
 
 _NAMED = re.compile(
@@ -132,7 +133,7 @@ def _is_secret(name: str, value: str, in_prose: bool = False) -> bool:
     if secrecy is None or _NOT_SECRET.fullmatch(value):
         return False
     if secrecy == "perhaps":
-        return bool(_RANDOM_LOOKING.fullmatch(value))
+        return len(value) <= _LONGEST and bool(_RANDOM_LOOKING.fullmatch(value))
     if secrecy == "password":
         return True
     if re.fullmatch(r"[-+]?(\d{1,7}|\d*\.\d+)(e[-+]?\d+)?", value):  # a count or a metric

@@ -57,6 +57,7 @@ def read_result(
         if len(names) > 1:
             wanted = f"a dict with a number under each of {', '.join(map(repr, names))}"
         raise ResultError(f"{source} {_shown(returned)}, but {wanted} is wanted.{hint}")
+    returned = _flattened(returned, [*goals, *limited])
     numbers = {str(name): _as_number(value) for name, value in returned.items()}
     metrics = {name: number for name, number in numbers.items() if number is not None}
     if list(goals) == [UNNAMED] and UNNAMED not in numbers:
@@ -74,6 +75,22 @@ def read_result(
             raise ResultError(f"{source} {_shown(returned)}, but {wanted}")
     extras = {str(name): value for name, value in returned.items() if str(name) not in metrics}
     return Result(tuple(metrics[goal] for goal in goals), metrics, extras)
+
+
+def _flattened(returned: Mapping[Any, Any], wanted: Sequence[str]) -> Mapping[Any, Any]:
+    """With `val.loss` wanted, the numbers of a nested `{"val": {...}}` are added by such names."""
+    flat = dict(returned)
+    for name in wanted:
+        waiting = [] if name in flat else [("", returned)]
+        while waiting:
+            prefix, mapping = waiting.pop()
+            for key, inner in mapping.items():
+                path = f"{prefix}{key}"
+                if isinstance(inner, Mapping) and name.startswith(f"{path}."):
+                    waiting.append((f"{path}.", inner))
+                elif prefix and _as_number(inner) is not None:
+                    flat.setdefault(path, inner)
+    return flat
 
 
 def _slopes(gradient: Any, source: str) -> dict[str, float]:

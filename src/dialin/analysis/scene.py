@@ -68,12 +68,13 @@ class Scene:
         return np.array(rows, dtype=float).reshape(-1, len(self.goals))
 
     def scale(self, goal: int) -> Scale:
-        return Scale.of(self.values[:, goal], self.history.signs[goal])
+        sign = self.history.signs[goal]
+        return Scale.of(self.history.losses[:, goal] * sign, sign)
 
     def ranked(self, goal: int) -> Ints:
         """The trials that could be named best, best first."""
         numbers = self.having(Status.BEST, Status.FRONT, Status.COMPLETE)
-        numbers = numbers[np.isfinite(self.values[numbers]).all(axis=1)]
+        numbers = numbers[np.isfinite(self.history.losses[numbers]).all(axis=1)]
         return numbers[np.argsort(self.history.losses[numbers, goal], kind="stable")]
 
     @cached_property

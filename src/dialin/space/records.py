@@ -57,6 +57,21 @@ def _shape(dimension: Dimension) -> Record:
     return {"choices": sorted(set(quantiles)), "ordered": True, "drawn": True}
 
 
+def is_record_of(records: SpaceRecord, space: Space) -> bool:
+    """Wording and drawn samples are left aside, since they may differ from one run to the next."""
+
+    def essence(groups: SpaceRecord) -> str:
+        return repr(
+            [
+                (index, name, "drawn" if "drawn" in record else record | {"text": ""})
+                for index, group in enumerate(groups)
+                for name, record in group.items()
+            ]
+        )
+
+    return essence(records) == essence(record_space(space))
+
+
 def is_exact(records: SpaceRecord) -> bool:
     """Whether the rebuilt space gives the same values as the one that was recorded."""
     return not any("labelled" in r or "drawn" in r for group in records for r in group.values())

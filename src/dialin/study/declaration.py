@@ -8,7 +8,9 @@ from dialin.events import Created, Event, Noted, Reseeded, Scoped
 from dialin.goals import Goals, Limits, direction_of
 from dialin.history import History
 from dialin.journal import Journal
+from dialin.owners import is_alive
 from dialin.space.records import record_space
+from dialin.space.space import Space
 
 _FRESH = "or start a new study with another name= or file"
 
@@ -23,6 +25,8 @@ def declare(
     """Record today's space and settings. A setting of `None` stays as the log has it."""
 
     def decide(history: History) -> list[Event]:
+        space = history.setup.space
+        assert space is not None
         events: list[Event] = []
         if not history.n_events:
             events.append(Created(goals, secrets.randbits(32) if seed is None else seed))
@@ -31,11 +35,12 @@ def declare(
                 events.append(Created(goals, history.seed))
             else:
                 _check_direction(journal, history, goals)
-            _check_space(journal, history)
+            _check_space(journal, history, space)
             if seed is not None and seed != history.seed:
                 events.append(Reseeded(seed))
         scope = _scope(
             history,
+            space,
             history.limits if limits is None else limits,
             history.allow_repeats if allow_repeats is None else allow_repeats,
         )
@@ -59,10 +64,10 @@ def _check_direction(journal: Journal, history: History, goals: Goals) -> None:
         )
 
 
-def _check_space(journal: Journal, history: History) -> None:
+def _check_space(journal: Journal, history: History, space: Space) -> None:
     if history.labels and history.scope:
         names = dict.fromkeys(name for group in history.scope.space for name in group)
-        if names.keys().isdisjoint(history.space.names):
+        if names.keys().isdisjoint(space.names):
             raise ValueError(
                 f"Cannot resume {journal.storage}: it searches other parameters altogether"
                 f" ({', '.join(names)}). Give it that space, {_FRESH}."
@@ -72,11 +77,12 @@ def _check_space(journal: Journal, history: History) -> None:
 def _can_rename(history: History, goals: Goals) -> bool:
     """A misspelt metric fails every trial, and must not poison the file."""
     is_renamed = bool(history.trials) and list(goals) != list(history.goals)
-    return is_renamed and not history.has_results
+    is_searched = any(owner and is_alive(owner) for owner in history.owners.values())
+    return is_renamed and not (history.has_results or is_searched)
 
 
-def _scope(history: History, limits: Limits, allow_repeats: bool) -> Scoped:
-    space, earlier = history.space, history.scope
+def _scope(history: History, space: Space, limits: Limits, allow_repeats: bool) -> Scoped:
+    earlier = history.scope
     records, is_constrained = record_space(space), space.constraint is not None
     # A constraint is code, so it may have changed without a trace.
     if earlier and _same(earlier.space, records) and not (earlier.constrained or is_constrained):

@@ -196,6 +196,11 @@ def load(
     log = SqliteStorage(storage, name, create=False)
     if space is not None:
         stored = Journal(log, Setup(None)).read()
+        if stored.scope and stored.scope.constrained and "constraint" not in options:
+            raise ValueError(
+                f"Cannot load {log} with a space alone: it has a constraint, which a file cannot"
+                " hold. Pass constraint= too, or constraint=None to do without."
+            )
         options = {"direction": stored.goals, **options}
         return Study(space, storage=storage, name=log.name, **options)
     if others := options.keys() - {"sampler"}:

@@ -42,6 +42,7 @@ class Steps(Findings):
         numbers: list[int] = []
 
         def decide(history: History) -> list[Started]:
+            self._space_of(history)
             return next_starts(history, self.sampler, n - len(numbers), owner=None)
 
         while len(numbers) < n and (starts := self._journal.write(decide)):
@@ -107,18 +108,18 @@ class Steps(Findings):
             labels = self._completed(history, params, outside)
             earlier = chain(history.labels, (entry.params for entry in history.queue.values()))
             given = {name: labels[name] for name in params if name in labels}
-            is_outside = outside and not self._required_space().contains(labels)
+            is_outside = outside and not self._space_of(history).contains(labels)
             return [] if once and _any_has(earlier, given) else [Enqueued(labels, is_outside)]
 
         self._journal.write(decide)
 
     def _completed(self, history: History, params: Mapping[str, Any], outside: bool) -> Labels:
         rng = random_stream(history.seed, history.n_enqueued, 1)
-        starts = rng.random((1024, self._required_space().n_columns))
+        starts = rng.random((1024, self._space_of(history).n_columns))
         if best := history.best:
             point = history.points[best.number]
             starts[0] = np.where(np.isnan(point), starts[0], point)
-        for labels in completions(self._required_space(), params, starts, outside):
+        for labels in completions(self._space_of(history), params, starts, outside):
             return labels
         raise SpaceError(f"The point {dict(params)} does not meet the constraint.")
 
@@ -141,12 +142,12 @@ class Steps(Findings):
         already has a trial is not added again, and that trial is returned.
         """
         labels, result = read_point(self._required_space(), params), self._result(value, "add")
-        key, outside = point_key(labels), not self._required_space().contains(labels)
+        key = point_key(labels)
 
         def decide(history: History) -> list[Event]:
             if once and history.visits[key]:
                 return []
-            number = len(history.trials)
+            number, outside = len(history.trials), not self._space_of(history).contains(labels)
             end = ending(number, 0, result, notes=_notes(result))
             return [Added(number, labels, now(), outside), end]
 
@@ -172,8 +173,8 @@ class Steps(Findings):
                 raise ValueError(f"Trial {known.number} has no result yet. Use study.tell.")
             labels = None
             if params is not None:
-                labels = read_point(self._required_space(), params, history.labels[known.number])
-            outside = labels is not None and not self._required_space().contains(labels)
+                labels = read_point(self._space_of(history), params, history.labels[known.number])
+            outside = labels is not None and not self._space_of(history).contains(labels)
             values, metrics = result[:2] if result else (None, None)
             return [Amended(known.number, now(), labels, outside, values, metrics)]
 
@@ -190,9 +191,20 @@ class Steps(Findings):
         return read_result(value, list(history.goals), source, list(history.limits))
 
     def _required_space(self) -> Space:
-        history = self._journal.history
-        scope = history.scope
-        if not history.setup.space and scope and (scope.constrained or not is_exact(scope.space)):
+        return self._space_of(self._history)
+
+    def _space_of(self, history: History) -> Space:
+        """Today's space, if this study knows enough of it to place a point in it."""
+        own, scope = history.setup.space, history.scope
+        if history.space is own:
+            return history.space
+        is_stored_whole = scope is not None and not scope.constrained and is_exact(scope.space)
+        if own and (own.constraint or history.setup.related or not is_stored_whole):
+            raise ValueError(
+                "Another program has changed this study's space. To search on, open the study"
+                " again with the space that you want."
+            )
+        if not is_stored_whole:
             raise ValueError(
                 "This study's space has a constraint, objects or distributions, which a file cannot"
                 " hold. To search on, use dialin.load(path, space=...)."

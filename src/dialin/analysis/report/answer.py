@@ -8,9 +8,10 @@ from dialin.analysis.noise import luck_of_best
 from dialin.analysis.recommendation import recommend
 from dialin.analysis.scene import Scene, Status
 from dialin.analysis.summary import tally
-from dialin.analysis.text import counted, shown, shown_time
+from dialin.analysis.text import counted, edit_notice, shown, shown_time
 from dialin.analysis.verdicts import pressed_bounds, trend
 from dialin.goals import shown_limits
+from dialin.redaction import redact_error
 
 
 def answer(scene: Scene) -> dict[str, Any]:
@@ -33,6 +34,7 @@ def answer(scene: Scene) -> dict[str, Any]:
         "leaders": leaders,
         "n_front": len(front),
         "names": [name for name in history.space.names if name in tried],
+        "edit_notice": edit_notice(history, front),
         "luck": luck,
         "advice": recommend(history) if luck else None,
         "n_over_limit": len(scene.having(Status.OVER_LIMIT)),
@@ -43,5 +45,6 @@ def answer(scene: Scene) -> dict[str, Any]:
         "n_other_failures": history.n_failed - sum(len(group.numbers) for group in failures),
         "as_text": as_text,
         "counted": counted,
+        "redact": redact_error,  # an older file holds its errors unmasked
         "shown": shown,
     }

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from dialin.analysis.axes import as_text
 from dialin.analysis.scene import Scene
+from dialin.redaction import redact_error
 
 _ABSENT = object()
 _EXACT = 2**53  # JavaScript rounds larger whole numbers
@@ -35,7 +37,8 @@ def table(scene: Scene) -> list[dict[str, Any]]:
     seconds = (_ABSENT if t.duration is None else float(f"{t.duration:.3g}") for t in trials)
     columns.append(_column("seconds", "duration", seconds))
     if history.n_failed:
-        causes = [trial.cause and trial.cause[:500] for trial in trials]
+        redact = cache(redact_error)  # an older file holds its errors unmasked
+        causes = [trial.cause and redact(trial.cause)[:500] for trial in trials]
         columns.append({"name": "error", "kind": "error", "cells": causes})
     return columns
 
