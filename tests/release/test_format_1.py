@@ -42,7 +42,8 @@ def test_the_file_uses_every_field_of_every_event(path):
         for kind in get_args(Event)
         for name in ("event", *(field.encode_name for field in msgspec.structs.fields(kind)))
     }
-    assert {(event["event"], name) for event in events for name in event} == declared
+    optional = {("noted", "objective")}  # 0.1.0 does not write it, and reads past it
+    assert {(event["event"], name) for event in events for name in event} == declared - optional
     assert column(path, "SELECT name FROM studies ORDER BY id") == NAMES
 
 
