@@ -4,7 +4,6 @@ import subprocess
 import sys
 import textwrap
 import time
-from pathlib import Path
 
 import psutil
 import pytest
@@ -27,7 +26,7 @@ def script(tmp_path):
         driver = subprocess.Popen(
             [sys.executable, "script.py"],
             cwd=tmp_path,
-            env={**os.environ, "PYTHONPATH": str(Path(__file__).parent)},
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -148,6 +147,50 @@ def test_an_unguarded_script_runs_once_and_its_objective_may_start_processes(scr
         print(outcome.error or outcome.result.values)
     """)
     assert driver.communicate(timeout=DEADLINE)[0].split() == ["script", "objective", "(13.0,)"]
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_an_objectives_new_processes_know_the_scripts_functions_and_classes(script, method):
+    driver = script(f"""
+        import dataclasses, multiprocessing, threading
+        print("script", flush=True)
+        multiprocessing.set_start_method({method!r})
+        @dataclasses.dataclass
+        class Box:
+            value: int
+        class Child(multiprocessing.Process):
+            def run(self):
+                with multiprocessing.Pool(1, set_up, [10]) as pool:
+                    print(pool.apply(scaled, [Box(3)]) == Box(30), flush=True)
+        def set_up(value):
+            global factor
+            factor = value
+        def scaled(box):
+            return Box(box.value * factor)
+        def locked():
+            return lock.locked()
+        def objective(params):
+            global lock
+            lock = threading.Lock()
+            print(multiprocessing.get_start_method())
+            child = Child()
+            child.start()
+            child.join()
+            with multiprocessing.Pool(1) as pool:
+                return locked() + pool.apply(locked)
+        with started(Processes(1), objective) as executor:
+            print(run(executor, job())[0].error.splitlines()[0])
+    """)
+    *printed, error = driver.communicate(timeout=DEADLINE)[0].splitlines()
+    assert printed == ["script", method, "True"]
+    assert "locked uses a global that cannot be sent to a new process" in error
+
+
+def test_workers_get_arguments_and_paths_of_any_length(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["train.py", *["x" * 100] * 3000])
+    monkeypatch.setattr(sys, "path", [*sys.path, *(f"/{n:0200}" for n in range(700))])
+    with started(Processes(1), lambda _: len(sys.argv) + len(sys.path)) as executor:
+        assert run(executor, job())[0].result.values == (len(sys.argv) + len(sys.path),)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])

@@ -12,6 +12,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -26,12 +27,14 @@ class Guardian:
     """The driver's handle on the process that kills the watched workers if the driver dies."""
 
     def __init__(self) -> None:
+        # All that it imports. The whole of `sys.path` may be too long for one variable.
+        folders = [Path(os.__file__).parent, Path(psutil.__file__).parents[1]]
         self._process = subprocess.Popen(
             [sys.executable, "-P", __file__, str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             bufsize=0,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, folders))},
             start_new_session=True,
             creationflags=OWN_GROUP_FLAGS,
         )

@@ -33,8 +33,11 @@ from dialin.executors.reporter import Channel
 _BOOTSTRAP = """\
 import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_DFL)
-sys.path[:], sys.argv[:] = {path!r}, {argv!r}
-__import__("dialin.executors.worker").executors.worker.serve({handle})
+from multiprocessing import connection, spawn
+channel = getattr(connection, "PipeConnection", connection.Connection)(int(sys.argv[1]))
+spawn.prepare(channel.recv())
+from dialin.executors.worker import serve
+serve(channel)
 """
 _MAX_TRIES = 3
 _LIVENESS_SECONDS = 1.0
@@ -95,6 +98,7 @@ class Slot:
         for _ in range(_MAX_TRIES):
             self._spawn()
             try:
+                self._channel.send(_inherited_settings())
                 self._channel.send_bytes(self._parcel)
                 refusal = self._receive()
             except (EOFError, OSError):
@@ -219,6 +223,15 @@ def _reap(processes: Sequence["subprocess.Popen[bytes]"], seconds: float) -> Non
             process.wait(max(0, deadline - time.monotonic()))
 
 
+def _inherited_settings() -> dict[str, Any]:
+    """These go through the channel, since Linux takes no argument over 128 KiB."""
+    return {
+        "sys_path": list(map(str, sys.path)),
+        "sys_argv": list(map(str, sys.argv)),
+        "start_method": multiprocessing.get_start_method(allow_none=True),
+    }
+
+
 def _launch(handle: int, environment: dict[str, str]) -> "subprocess.Popen[bytes]":
     if sys.platform == "win32":
         os.set_handle_inheritable(handle, True)
@@ -226,9 +239,8 @@ def _launch(handle: int, environment: dict[str, str]) -> "subprocess.Popen[bytes
         inheritance: dict[str, Any] = {"startupinfo": handles}
     else:
         inheritance: dict[str, Any] = {"pass_fds": [handle]}
-    path, argv = list(map(str, sys.path)), list(map(str, sys.argv))
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", _BOOTSTRAP.format(path=path, argv=argv, handle=handle)],
+        [sys.executable, "-P", "-c", _BOOTSTRAP, str(handle)],
         stdin=subprocess.DEVNULL,
         env={**os.environ, **environment},
         start_new_session=True,

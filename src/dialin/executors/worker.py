@@ -6,24 +6,21 @@ message asks it to exit.
 """
 
 import io
-import multiprocessing.connection
 import os
 import signal
 import sys
 from contextlib import suppress
+from multiprocessing.connection import Connection
 
 from dialin.events import Reported
 from dialin.executors.guardian import families, kill_all
 from dialin.executors.parcel import LoadError, load_objective, run_packed
 
 
-def serve(handle: int) -> None:
-    if sys.platform == "win32":
-        channel = multiprocessing.connection.PipeConnection(handle)
-    else:
-        channel = multiprocessing.connection.Connection(handle)
+def serve(channel: Connection) -> None:
+    if sys.platform != "win32":
         # The driver learns of a crash when the channel closes, so no child may hold it open.
-        os.set_inheritable(handle, False)
+        os.set_inheritable(channel.fileno(), False)
         os.register_at_fork(after_in_child=channel.close)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # a killed trial's last lines matter most
