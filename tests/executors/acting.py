@@ -45,12 +45,26 @@ def act(params):
             libc.pthread_mutex_lock(mutex)
         case "sys.exit":
             sys.exit(3)
+        case "swallow" | "flag":
+            _train_until_signalled(params["do"], signal.Signals[params["signal"]])
         case "os._exit":
             os._exit(4)
         case str(name):
             os.kill(os.getpid(), signal.Signals[name])
             time.sleep(600)
     return params.get("value", 1.0)
+
+
+def _train_until_signalled(way, number):
+    """Returns as if all were well: after a bare `except`, or with a handler of its own."""
+    if way == "flag":
+        earlier = signal.signal(number, lambda *_: None)
+        signal.raise_signal(number)
+        signal.signal(number, earlier)
+    else:
+        with suppress(BaseException):
+            signal.raise_signal(number)
+            time.sleep(600)
 
 
 class Counted:

@@ -10,7 +10,6 @@ from dialin.executors import Celery
 
 def make_app(url):
     app = celery.Celery("trials", broker=url, backend=url, set_as_current=False)
-    app.conf.worker_prefetch_multiplier = 1
     Celery.register(app)(act)
     return app
 

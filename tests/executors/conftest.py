@@ -1,6 +1,7 @@
 """Real engines, on loopback only."""
 
 import importlib
+import itertools
 import os
 import shutil
 import site
@@ -95,32 +96,56 @@ def ray_cluster(ray_home):
     ray.shutdown()
 
 
+class Redis(ExitStack):
+    """A server that keeps nothing on disk."""
+
+    def __init__(self, folder):
+        super().__init__()
+        with socket.create_server((LOOPBACK, 0)) as placeholder:
+            self.folder, self.port = folder, placeholder.getsockname()[1]
+
+    def start(self):
+        command = ["redis-server", "--bind", LOOPBACK, "--port", str(self.port), "--save", ""]
+        self.enter_context(background(command, cwd=self.folder))
+        wait_for(self._is_listening)
+
+    @contextmanager
+    def stopped(self):
+        self.close()
+        try:
+            yield
+        finally:
+            self.start()
+
+    def _is_listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex((LOOPBACK, self.port)) == 0
+
+
 @pytest.fixture(scope="module")
-def redis_url(tmp_path_factory):
+def redis_server(tmp_path_factory):
     require("celery", "celery")
     require("redis", "celery")
     if not shutil.which("redis-server"):
         missing("redis-server is not on PATH: apt-get install redis-server")
-    with socket.create_server((LOOPBACK, 0)) as placeholder:
-        port = placeholder.getsockname()[1]
+    with Redis(tmp_path_factory.mktemp("redis")) as server:
+        server.start()
+        yield server
 
-    def is_listening():
-        with socket.socket() as probe:
-            return probe.connect_ex((LOOPBACK, port)) == 0
 
-    command = ["redis-server", "--bind", LOOPBACK, "--port", str(port), "--save", ""]
-    with background(command, cwd=tmp_path_factory.mktemp("redis")):
-        wait_for(is_listening)
-        yield f"redis://{LOOPBACK}:{port}/0"
+@pytest.fixture(scope="module")
+def redis_url(redis_server):
+    return f"redis://{LOOPBACK}:{redis_server.port}/0"
 
 
 @pytest.fixture(scope="module")
 def start_celery_worker(redis_url):
     app = importlib.import_module("celery_trials").make_app(redis_url)
+    numbers = itertools.count()
     with app, ExitStack() as workers:
 
         def start(queue, *options):
-            name = f"{queue}@test"
+            name = f"{queue}@test{next(numbers)}"
             command = [sys.executable, "-m", "celery", "-A", "celery_trials", "worker"]
             command += ["-Q", queue, "-n", name, "--without-mingle", "--without-gossip", *options]
             environment = {**os.environ, "DIALIN_TEST_REDIS": redis_url}

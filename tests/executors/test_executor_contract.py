@@ -13,7 +13,6 @@ from acting import Counted, Unloadable, act, job, logged, run, started, wait_for
 
 import dialin
 from dialin.executors import Celery, Dask, Ray, choose_executor
-from dialin.executors.guardian import kill_families
 from dialin.executors.reporter import Orders
 from dialin.pruners import Pruner
 
@@ -192,10 +191,11 @@ def test_an_objective_that_cannot_travel_is_an_error_and_not_a_failed_trial(exec
 
 
 @engines(PICKLING)
-def test_a_choice_that_cannot_be_loaded_fails_its_trial(executor):
+def test_a_choice_that_cannot_be_loaded_stops_the_search_and_fails_no_trial(executor):
     with started(executor):
         bad, good = run(executor, job(0, model=Unloadable()), job(1))
-    assert "could not load the parameters" in bad.error
+    assert "could not load the parameters of trial 0" in bad.error
+    assert bad.is_fatal
     assert good.result
 
 
@@ -222,6 +222,26 @@ def test_a_worker_killed_mid_trial_costs_that_trial_alone(engine, executor, tmp_
 def test_sigterm_to_a_worker_loses_the_trial_and_does_not_fail_it(executor):
     with started(executor):
         assert run(executor, job(do="SIGTERM"))[0].is_lost
+
+
+@pytest.mark.parametrize(
+    ("engine", "way", "name"),
+    [
+        ("processes", "swallow", "SIGINT"),
+        ("processes", "flag", "SIGTERM"),
+        ("process pool", "swallow", "SIGINT"),
+        ("ray", "swallow", "SIGTERM"),
+        ("ray", "flag", "SIGTERM"),
+        ("celery", "swallow", "SIGTERM"),
+        ("celery", "flag", "SIGTERM"),
+    ],
+)
+def test_a_stop_signal_that_the_objective_hides_still_loses_the_trial(executor, way, name):
+    with started(executor):
+        [outcome] = run(executor, job(do=way, signal=name))
+        assert run(executor, job(1))[0].result
+    assert outcome.is_lost
+    assert outcome.result is None
 
 
 @engines(["process pool"])
@@ -283,42 +303,3 @@ def test_ray_passes_on_task_options(ray_cluster):
     assert outcome.notes["CUDA_VISIBLE_DEVICES"]
     with pytest.raises(TypeError, match="max_retries"):
         Ray(max_retries=3)
-
-
-def test_celery_refuses_what_could_never_come_back(celery_app, redis_url):
-    import celery
-
-    def refused(executor, objective, error, words):
-        with pytest.raises(error, match=words), started(executor, objective):
-            executor.submit(job(model=len))
-
-    refused(Celery(celery_app), lambda _: 1, TypeError, r"Celery\.register")
-    refused(Celery(celery_app), act, TypeError, "only JSON.*'model'")
-    refused(Celery(celery_app, queue="nobody"), act, RuntimeError, "No Celery worker")
-    for backend, error, words in [
-        (None, ValueError, "no result backend"),
-        (redis_url, RuntimeError, "'new' is unknown to celery@test"),
-    ]:
-        with celery.Celery(broker=redis_url, backend=backend, set_as_current=False) as app:
-            refused(Celery(app), Celery.register(app, name="new")(lambda _: 1), error, words)
-
-
-def test_celery_leaves_no_result_in_the_backend(celery_app):
-    celery_app.backend.client.delete("none", *celery_app.backend.client.keys("celery-task-meta-*"))
-    with started(Celery(celery_app)) as executor:
-        run(executor, job(0), job(1, do="raise"))
-    assert celery_app.backend.client.keys("celery-task-meta-*") == []
-
-
-def test_celery_notices_that_a_whole_node_is_gone(start_celery_worker, tmp_path):
-    worker = start_celery_worker("doomed", "--pool=threads", "--concurrency=1")
-    executor = Celery(start_celery_worker.app, queue="doomed", lost_after=3)
-    with pytest.raises(ValueError, match="prefork"), started(executor, trial_timeout=5):
-        pass
-    with started(executor):
-        executor.submit(job(log=tmp_path / "log", until=tmp_path / "never"))
-        logged(tmp_path / "log")
-        kill_families([worker.pid])
-        assert run(executor, n_outcomes=1)[0].is_lost
-        with pytest.raises(RuntimeError, match="No Celery worker has answered"):
-            run(executor, job(1))

@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from acting import job, logged, run, started, wait_for
 
 import dialin
 from dialin.loop import MAX_WORKER_LOSSES
@@ -104,3 +105,50 @@ def test_a_trial_lost_with_its_worker_is_retried_a_bounded_number_of_times(clust
     study = search(objective, 4, executor=cluster, n_jobs=1, storage=tmp_path / "run.db")
     assert states(study) == ["complete", "complete", "failed", "complete"]
     assert [trial.attempt for trial in study.trials] == [0, 1, MAX_WORKER_LOSSES - 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("engine", "options", "wanted"),
+    [
+        ("Dask", {"resources": {"GPU": 1}}, "a Dask worker that fits resources={'GPU': 1}"),
+        ("Dask", {"workers": "nobody"}, "a Dask worker that fits workers='nobody'"),
+        ("Ray", {"num_gpus": 8}, "a Ray node with {'CPU': 1, 'GPU': 8}"),
+    ],
+)
+def test_a_search_says_what_it_waits_for_and_stops_on_time(
+    engine, options, wanted, request, capsys
+):
+    if engine == "Dask":
+        executor = dialin.executors.Dask(request.getfixturevalue("dask_client"), **options)
+    else:
+        request.getfixturevalue("ray_cluster")
+        executor = dialin.executors.Ray(**options)
+    with started(executor):  # so that imports do not use up the time
+        study = dialin.Study(SPACE)
+    study.optimize(lambda params: 1, timeout=2, executor=executor, progress=False)
+    assert f"dialin: waiting for {wanted}: there is none" in capsys.readouterr().err
+    study.optimize(lambda params: 1, n_trials=1, progress=False)
+    assert [(trial.state, trial.attempt) for trial in study.trials] == [("complete", 1)]
+
+
+def test_at_a_stop_running_trials_end_and_queued_ones_never_begin(cluster, tmp_path):
+    executor = dialin.executors.choose_executor(cluster, n_jobs=3)
+    jobs = [job(n, log=tmp_path / "log", until=tmp_path / "go") for n in range(3)]
+    with started(executor):
+        for each in jobs:
+            executor.submit(each)
+            logged(tmp_path / "log", min(each.number + 1, 2))
+        assert wait_for(lambda: executor.poll(0.1) or executor.withdraw()) == [jobs[2]]
+        (tmp_path / "go").touch()
+        assert [each.number for each in run(executor, n_outcomes=2) if each.result] == [0, 1]
+        assert executor.free() == 3
+    assert len(logged(tmp_path / "log")) == 2
+
+
+def test_a_trial_whose_last_dask_worker_died_is_not_waited_for(dask_client):
+    dask_client.wait_for_workers(2)
+    only = next(iter(dask_client.nthreads()))
+    with started(dialin.executors.Dask(dask_client, workers=[only])) as executor:
+        assert executor.free() == 1
+        executor.submit(job(do="SIGKILL"))
+        assert wait_for(executor.withdraw) == [job(do="SIGKILL")]

@@ -37,6 +37,10 @@ class Executor(ABC):
         Each job is reported exactly once. With no job under way, this waits for a free worker.
         """
 
+    def withdraw(self) -> list[Job]:
+        """Take back the jobs that are kept waiting for a worker. `poll` will not report them."""
+        return []
+
     @abstractmethod
     def close(self) -> None:
         """Abandon the jobs under way, and within a second give back what `start` took."""

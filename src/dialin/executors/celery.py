@@ -1,42 +1,46 @@
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from dialin.errors import check_seconds
-from dialin.executors.celery_census import Census, take_census
+from dialin.errors import HarnessError, check_seconds
+from dialin.executors.celery_census import Census, heartbeat_id, take_census
+from dialin.executors.cluster import Cluster, Flight
 from dialin.executors.extras import import_extra
-from dialin.executors.job import Job, Objective, Outcome, lost, run_in_worker, timed_out
+from dialin.executors.job import Job, Objective, Outcome, lost, timed_out
 from dialin.executors.json_wire import decode_job, decode_outcome, encode_job, encode_outcome
-from dialin.executors.pool import Pool
+from dialin.executors.preemption import run_unless_preempted
 
 F = TypeVar("F", bound=Objective)
 
 _ASK_SECONDS = 0.02  # asking is the one way to wait for many results that every backend has
 _CENSUS_PAUSE_SECONDS = 5.0
 _FIRST_CENSUS_TRIES = 3
+_RECONNECT_SECONDS = 0.25
+# What Celery gives as the result of a task that it ended, or whose process died.
+_LOSSES = ("WorkerLostError", "Terminated", "TaskRevokedError", "TimeLimitExceeded", "SystemExit")
 
 
 @dataclass
-class _Flight:
-    job: Job
-    result: Any
+class _Flight(Flight):
+    message: str | None  # until the broker has it
     accounted_at: float
     was_taken: bool = False
+    heartbeat: float | None = None
 
 
-class Celery(Pool):
+class Celery(Cluster[_Flight]):
     """Celery workers that have imported the objective, marked with `@Celery.register(app)`.
 
     Only JSON crosses the broker. A trial is lost once no worker has owned up to it for
-    `lost_after` seconds, and the search ends when none has answered at all for twice as long.
+    `lost_after` seconds. The search ends when no worker, or no broker, answers for twice as long.
     """
 
     _closed: threading.Event | None = None
-    _flights: dict[str, _Flight]
 
     def __init__(
         self,
@@ -56,10 +60,13 @@ class Celery(Pool):
     def register(app: Any, name: str | None = None) -> Callable[[F], F]:
         """Make a task of an objective, which itself stays a plain function."""
         _check_app(app)
+        from dialin.executors.celery_worker import TrialWorker
+
+        app.steps["worker"].add(TrialWorker)
 
         def decorate(objective: F) -> F:
             def run(job: str) -> str:
-                return encode_outcome(run_in_worker(objective, decode_job(job)))
+                return encode_outcome(run_unless_preempted(objective, decode_job(job)))
 
             app.task(
                 run,
@@ -81,10 +88,7 @@ class Celery(Pool):
         self._closed.set()
         flights, self._flights, self._closed = self._flights, {}, None
         if flights:
-            # An unreachable broker would keep the caller waiting.
-            tidying = threading.Thread(target=self._abandon, args=[list(flights)], daemon=True)
-            tidying.start()
-            tidying.join(0.5)
+            self._cancel(list(flights))
 
     def _open(self, objective: Objective, trial_timeout: float | None) -> None:
         self._task, self._time_limit = self._task_of(objective), trial_timeout
@@ -98,8 +102,8 @@ class Celery(Pool):
         censuses = (self._count_workers() for _ in range(_FIRST_CENSUS_TRIES))
         self._census = next((census for census in censuses if census.capacity), Census())
         self._check_workers()
-        self._flights = {}
         self._answered_at = time.monotonic()
+        self._cut_off_at: float | None = None
         self._censuses: SimpleQueue[tuple[float, Census]] = SimpleQueue()
         self._closed = threading.Event()
         threading.Thread(
@@ -153,37 +157,71 @@ class Celery(Pool):
     def _capacity(self) -> int:
         return self._census.capacity
 
+    def _wanted(self) -> str:
+        return f"a Celery worker for the queue {self._queue!r}"
+
+    def _not_running(self, flights: dict[Any, _Flight]) -> list[Any]:
+        return [task_id for task_id, flight in flights.items() if not flight.was_taken]
+
     def _send(self, job: Job) -> None:
-        result = self.app.send_task(
-            self._task,
-            [encode_job(job)],
-            queue=self._queue,
-            serializer="json",
-            ignore_result=False,
-            time_limit=self._time_limit,  # revoke(terminate=True) might hit the worker's next task
-        )
-        self._flights[result.id] = _Flight(job, result, time.monotonic())
+        task_id, flight = str(uuid.uuid4()), _Flight(job, encode_job(job), time.monotonic())
+        self._flights[task_id] = flight
+        with self._sitting_out_outages():
+            self._ask_after(task_id, flight)
 
     def _next_ended(self, timeout: float) -> Outcome | Exception:
         give_up = time.monotonic() + timeout
         while True:
             # Taken first: a trial that ended just before a census has its result by now.
             censuses = [self._censuses.get() for _ in range(self._censuses.qsize())]
-            for flight in list(self._flights.values()):
-                self._ask_after(flight)
-            for asked_at, census in censuses:
-                self._account(asked_at, census)
+            with self._sitting_out_outages():
+                for task_id, flight in list(self._flights.items()):
+                    self._ask_after(task_id, flight)
+                for asked_at, census in censuses:
+                    self._account(asked_at, census)
             if not self._ended.empty() or time.monotonic() >= give_up:
                 return self._ended.get_nowait()
-            time.sleep(_ASK_SECONDS)
+            time.sleep(_ASK_SECONDS if self._cut_off_at is None else _RECONNECT_SECONDS)
 
-    def _ask_after(self, flight: _Flight) -> None:
-        state = flight.result.state
-        flight.was_taken |= state != "PENDING"
-        if state in ("SUCCESS", "FAILURE", "REVOKED"):
-            self._ended.put(self._ending(flight.job, flight.result.result))
-            del self._flights[flight.result.id]
-            _forget(flight.result)
+    @contextmanager
+    def _sitting_out_outages(self) -> Iterator[None]:
+        from kombu.exceptions import OperationalError
+
+        try:
+            yield
+        except (OperationalError, *getattr(self.app.backend, "connection_errors", ())) as error:
+            now = self._answered_at = time.monotonic()
+            for flight in self._flights.values():  # no worker can own up to a trial meanwhile
+                flight.accounted_at = now
+            if self._cut_off_at is None:
+                self._cut_off_at = now
+                self._say("waiting for Celery's broker or result backend, which does not answer")
+            elif now - self._cut_off_at > 2 * self.lost_after:
+                silence = f"has not answered for {2 * self.lost_after:g} seconds"
+                advice = f"Start it, and run the search again.\n{error}"
+                self._ended.put(HarnessError(f"Celery's broker or backend {silence}. {advice}"))
+        else:
+            self._cut_off_at = None
+
+    def _ask_after(self, task_id: str, flight: _Flight) -> None:
+        # Before sending too: in an outage this fails at once, where sending would keep trying.
+        meta = self.app.backend.get_task_meta(task_id)
+        flight.was_taken |= meta["status"] != "PENDING"
+        if meta["status"] in ("SUCCESS", "FAILURE", "REVOKED"):
+            self._ended.put(self._ending(flight.job, meta["result"]))
+            del self._flights[task_id]
+            self._forget(task_id)
+        elif flight.message and not flight.was_taken:
+            self.app.send_task(
+                self._task,
+                [flight.message],
+                task_id=task_id,
+                queue=self._queue,
+                serializer="json",
+                ignore_result=False,
+                time_limit=self._time_limit,  # revoke(terminate=True) might hit the next task
+            )
+            flight.message = None
 
     def _ending(self, job: Job, returned: Any) -> Outcome | Exception:
         if isinstance(returned, str):
@@ -196,36 +234,55 @@ class Celery(Pool):
                 f"A Celery worker took a trial, but does not know the task {self._task!r}. Restart"
                 " it with the objective's module, or give trials a queue= of their own."
             )
-        return lost(job, f"Celery ended the trial. {kind}: {returned}")
+        if kind in _LOSSES:
+            return lost(job, f"Celery ended the trial. {kind}: {returned}")
+        return HarnessError(
+            f"A Celery worker could not run a trial. {kind}: {returned}. Check its log, and that"
+            " it has the same version of Dialin."
+        )
 
     def _account(self, asked_at: float, census: Census) -> None:
         """Give up on the trials that no worker holds and that are not waiting their turn."""
         self._census = census
-        if census.capacity:
-            self._answered_at = asked_at
+        unclaimed = self._flights.keys() - census.held
+        finishing = {task_id for task_id in unclaimed if self._has_new_heartbeat(task_id)}
+        held = census.held | finishing
+        if census.capacity or finishing:
+            self._answered_at = max(self._answered_at, asked_at)
         elif asked_at - self._answered_at > 2 * self.lost_after:
             silence = f"No Celery worker has answered for {2 * self.lost_after:g} seconds."
             self._ended.put(RuntimeError(f"{silence} Start one, and run the search again."))
         for task_id, flight in list(self._flights.items()):
-            flight.was_taken |= task_id in census.held
+            flight.was_taken |= task_id in held
             is_queued = not flight.was_taken and census.n_active >= census.capacity
-            if is_queued or task_id in census.held:
+            if is_queued or task_id in held:
                 flight.accounted_at = max(flight.accounted_at, asked_at)
             elif asked_at - flight.accounted_at > self.lost_after:
                 self._ended.put(lost(flight.job, "The Celery worker that held the trial is gone."))
                 del self._flights[task_id]
-                self._abandon([task_id])
+                self._cancel([task_id])
 
-    def _abandon(self, task_ids: list[str]) -> None:
-        with suppress(Exception):  # the broker may be gone already
-            self.app.control.revoke(task_ids)
-            for task_id in task_ids:
-                _forget(self.app.AsyncResult(task_id))
+    def _has_new_heartbeat(self, task_id: str) -> bool:
+        flight, earlier = self._flights[task_id], self._flights[task_id].heartbeat
+        flight.heartbeat = self.app.backend.get_task_meta(heartbeat_id(task_id))["result"]
+        return flight.heartbeat not in (None, earlier)
 
+    def _cancel(self, handles: list[Any]) -> None:
+        def revoke() -> None:
+            with suppress(Exception):  # the broker may be gone already
+                self.app.control.revoke(handles)
+                for task_id in handles:
+                    self._forget(task_id)
 
-def _forget(result: Any) -> None:
-    with suppress(NotImplementedError):  # rpc:// keeps nothing to forget
-        result.forget()
+        # An unreachable broker would keep the caller waiting.
+        revoking = threading.Thread(target=revoke, daemon=True)
+        revoking.start()
+        revoking.join(0.5)
+
+    def _forget(self, task_id: str) -> None:
+        with suppress(NotImplementedError):  # rpc:// keeps nothing to forget
+            self.app.backend.forget(task_id)
+            self.app.backend.forget(heartbeat_id(task_id))
 
 
 def _check_app(app: Any) -> None:

@@ -25,12 +25,13 @@ def take_census(app: Any, task_name: str, queue: str) -> Census:
     if not consumers:
         return Census()
     inspect = app.control.inspect(destination=consumers, timeout=5)
-    pools = [stats["pool"] for stats in (inspect.stats() or {}).values()]
+    stats = list((inspect.stats() or {}).values())
+    pools = [each["pool"] for each in stats]
     # In the order that tasks move, so that none slips between the two questions.
     reserved, active = _task_ids(inspect.reserved()), _task_ids(inspect.active())
     return Census(
         pools=frozenset(pool["implementation"].partition(":")[0].split(".")[-1] for pool in pools),
-        capacity=sum(pool["max-concurrency"] or 1 for pool in pools),
+        capacity=sum(map(_capacity, stats)),
         n_active=len(active),
         held=reserved | active,
         strangers=tuple(
@@ -39,6 +40,16 @@ def take_census(app: Any, task_name: str, queue: str) -> Census:
             if task_name not in (name.partition(" [")[0] for name in names)
         ),
     )
+
+
+def heartbeat_id(task_id: str) -> str:
+    """Under this id in the result backend, a worker that is shutting down owns up to a task."""
+    return f"{task_id}-heartbeat"
+
+
+def _capacity(stats: dict[str, Any]) -> int:
+    """A pool that autoscales grows only if it is sent more tasks than it has processes."""
+    return int(stats.get("autoscaler", {}).get("max") or stats["pool"]["max-concurrency"] or 1)
 
 
 def _task_ids(replies: dict[str, list[dict[str, Any]]] | None) -> frozenset[str]:

@@ -23,16 +23,20 @@ class Delivery(WorkerPlugin):
         unload(self.name)
 
 
+def begun_mark(task_key: Any) -> list[Any]:
+    """Where the scheduler notes which worker began a task. It drops the note with the task."""
+    return [task_key, "dialin-begun"]
+
+
 def run_trial(key: str, packed_job: bytes) -> Outcome | None:
     """`None` if the trial had begun before, on a worker that has since gone."""
     worker = get_worker()
     client: Any = get_client()
-    # Dask reruns the tasks of a dead worker, and no option of one task turns that off. The
-    # scheduler drops this mark together with the task.
-    mark = [worker.get_current_task(), "dialin-begun"]
+    # Dask reruns the tasks of a dead worker, and no option of one task turns that off.
+    mark = begun_mark(worker.get_current_task())
     if client.get_metadata(mark, False):
         return None
-    client.set_metadata(mark, True)
+    client.set_metadata(mark, worker.address)
     delivery = worker.plugins[key]
     assert isinstance(delivery, Delivery)
     objective = load_once(key, lambda: delivery.parcel)

@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import sys
 import threading
 import uuid
 from collections.abc import Callable
@@ -10,7 +9,8 @@ from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
-from dialin.executors.job import Job, Objective, Outcome, describe_error, failed, run_in_worker
+from dialin.executors.job import Job, Objective, Outcome, describe_error, failed
+from dialin.executors.preemption import run_unless_preempted
 from dialin.executors.reporter import Channel
 
 _MAX_LOADED = 2  # a shared worker outlives searches, and must not keep the data of them all
@@ -55,15 +55,12 @@ def load_objective(parcel: bytes, owns_process: bool = False) -> Objective:
     try:
         contents: tuple[Objective, dict[str, Any]] = pickle.loads(parcel)
     except (Exception, SystemExit) as error:
-        cause, _, trace = describe_error(error).partition("\n")
-        raise LoadError(
-            f"A worker could not load the objective: {cause}. Every module that it uses must be"
-            f" importable in the workers, and its data must survive pickling.\n{trace}"
-        ) from None
+        raise LoadError(_why_unloadable("the objective", error)) from None
     objective, from_script = contents
     if owns_process:
-        # Plain pickle, as in an objective's own multiprocessing.Pool, looks these up by name.
-        vars(sys.modules["__main__"]).update(from_script)
+        from dialin.executors.script import adopt
+
+        adopt(from_script)
     return objective
 
 
@@ -102,14 +99,23 @@ def run_packed(
 ) -> Outcome:
     job = load_job(packed_job)
     on_begin()
-    return job if isinstance(job, Outcome) else run_in_worker(objective, job, channel)
+    return job if isinstance(job, Outcome) else run_unless_preempted(objective, job, channel)
 
 
 def load_job(packed_job: bytes) -> Job | Outcome:
-    """The job, or its failure if this worker cannot rebuild one of its choices."""
+    """The job, or the end of the search if this worker cannot rebuild one of its choices."""
     contents: tuple[Job, bytes] = pickle.loads(packed_job)
     job, params = contents
     try:
         return replace(job, params=pickle.loads(params))
     except Exception as error:
-        return failed(job, f"The worker could not load the parameters: {describe_error(error)}")
+        message = _why_unloadable(f"the parameters of trial {job.number}", error)
+        return replace(failed(job, message), is_fatal=True)
+
+
+def _why_unloadable(what: str, error: BaseException) -> str:
+    cause, _, trace = describe_error(error).partition("\n")
+    return (
+        f"A worker could not load {what}: {cause}. Every module in use must be importable in the"
+        f" workers, and all data must survive pickling.\n{trace}"
+    )
