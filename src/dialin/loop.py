@@ -99,6 +99,8 @@ class Loop:
             for _ in range(min(free, len(self._waiting))):
                 self.executor.submit(self._waiting.popleft())
                 self._n_submitted += 1
+        if self.stop_reason and self._n_submitted:  # their workers may never come
+            self._n_submitted -= len(self.executor.withdraw())
         return bool(self._n_submitted) or not (self.stop_reason or self._is_drained)
 
     def _start(self, n: int) -> None:
