@@ -13,8 +13,9 @@ demo: $(VENV)/has-core
 	$(BIN)/python examples/demo.py
 
 # Whole files go to each process, so that a file's cluster or browser starts once.
+# To run some only: make test TESTS=tests/space
 test: $(VENV)/has-test
-	$(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist loadfile $(TESTS)
 
 lint: style layout types layers
 
