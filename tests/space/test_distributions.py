@@ -105,3 +105,63 @@ def test_a_whole_valued_distribution_takes_only_whole_numbers():
     assert repr(study.ask().params["x"]) == "50"
     with pytest.raises(SpaceError, match="outside"):
         study.enqueue({"x": 2.5})
+
+
+def extreme_values(distribution):
+    space = Space({"x": distribution})
+    labels = space.decode(space.snap(np.array([[0], [1e-12], [0.5], [1 - 1e-12], [1]])))
+    assert space.encode(labels)[1].all()
+    return np.array([row["x"] for row in labels])
+
+
+@pytest.mark.parametrize(
+    "distribution",
+    [
+        stats.lognorm(1, scale=3e-4),
+        stats.lognorm(1, scale=1e-200),
+        stats.expon(scale=100),
+        stats.gamma(0.001),
+        stats.beta(2, 5),
+        stats.beta(0.01, 0.01),
+        stats.weibull_max(2),
+        stats.pareto(0.01),
+        stats.dweibull(2),
+        stats.exp(stats.Normal()),
+        stats.make_distribution(stats.gamma)(a=2.0) * 1e-6,
+        stats.Mixture([stats.Uniform(a=0, b=1), stats.Uniform(a=10, b=11)]),
+        stats.rv_histogram(([0, 1, 0, 0, 1, 0], np.arange(7.0)), density=True),
+    ],
+)
+def test_even_the_extremes_are_values_that_the_distribution_can_give(distribution):
+    values, (low, high) = extreme_values(distribution), distribution.support()
+    assert ((low < values) & (values < high)).all()
+    assert (distribution.logpdf(values) > -np.inf).all()
+
+
+@pytest.mark.parametrize(
+    "distribution", [stats.poisson(200), stats.binom(400, 0.5), stats.nbinom(50, 0.5)]
+)
+def test_a_discrete_distribution_is_cut_in_both_tails(distribution):
+    values = extreme_values(distribution)
+    assert values[[0, -1]].tolist() == distribution.ppf([1e-4, 1 - 1e-4]).tolist()
+
+
+def test_no_share_of_a_dirichlet_is_zero():
+    space = Space({"x": stats.dirichlet([0.05] * 3)})
+    labels = space.decode(np.array([[0, 0], [1, 1], [0, 1]]))
+    assert min(min(row["x"]) for row in labels) > 0
+
+
+@pytest.mark.parametrize(
+    ("distribution", "value"),
+    [(stats.lognorm(1), 0), (stats.rv_discrete(values=([1, 5], [0.5, 0.5])), 2)],
+)
+def test_a_value_that_cannot_be_drawn_cannot_be_enqueued(distribution, value):
+    with pytest.raises(SpaceError, match="outside"):
+        Study({"x": distribution}).enqueue({"x": value})
+
+
+def test_a_closed_end_can_be_enqueued():
+    study = Study({"x": stats.expon(), "y": stats.truncnorm(0, 2)})
+    study.enqueue({"x": 0, "y": 2})
+    assert study.ask().params == {"x": 0, "y": 2}

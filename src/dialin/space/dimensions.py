@@ -12,7 +12,7 @@ from dialin.arrays import Floats
 from dialin.errors import SpaceError, did_you_mean, is_number
 from dialin.space.labels import Label
 
-TAIL = 1e-4  # the probability left out at an unbounded end of a distribution
+TAIL = 1e-4  # the probability left out at each end of a distribution
 _LARGEST = sys.float_info.max  # unlike `math.isfinite`, comparing with it never overflows
 
 

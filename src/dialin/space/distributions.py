@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,7 +20,11 @@ from dialin.space.vectors import Simplex, VectorPool
 # that they fill the lattice of a `VectorPool`.
 POOL_SIZE = 4096
 MAX_TABLE = 65_536  # values of a discrete distribution that are listed with their probabilities
+_SHORT_TABLE = 256  # enough for most, and far quicker to compute
+_NUDGE = 1e-9  # of probability: the step off a value that has no density
+_SMALLEST = sys.float_info.min  # below it numbers lose digits, and some libraries read them as 0
 
+_LOG_UNIFORM = ("loguniform", "reciprocal")
 _FIXES = {
     "uniform": "Its arguments are a start and a width, not two bounds: use dialin.Float(low, high)",
     "randint": "It needs low < high, and leaves high out: dialin.Int(low, high) includes both",
@@ -65,9 +70,10 @@ def _choose(distribution: Any, family: str | None, vocabulary: Vocabulary) -> Di
     if family == "randint":
         return Steps(int(low), 1, int(high - low) + 1)
     if _has_mass_at(distribution, quantile(0.5)):
-        return _tabulated(distribution, quantile) or _pooled(distribution, vocabulary)
-    dimension = Quantiles(distribution, quantile, family)
-    return EvenQuantiles(distribution, quantile, family) if dimension.is_even else dimension
+        return _tabulated(distribution, quantile) or _wide_discrete(distribution)
+    is_unmoved = family in _LOG_UNIFORM and (low, high) == (distribution.a, distribution.b)
+    kind = EvenQuantiles if family == "uniform" or is_unmoved else Quantiles
+    return kind(distribution, quantile, family)
 
 
 def _has_mass_at(distribution: Any, value: float) -> bool:
@@ -78,36 +84,58 @@ def _has_mass_at(distribution: Any, value: float) -> bool:
 
 
 class Quantiles(Dimension):
-    """A continuous distribution, placed by its CDF."""
+    """A continuous distribution, placed by its CDF, with `TAIL` left out at each end.
+
+    Samplers go to the ends on purpose, where a draw never lands: `lognorm` and `expon` end at 0.
+    """
 
     def __init__(self, distribution: Any, quantile: Any, family: str | None) -> None:
         self._cdf, self._quantile = distribution.cdf, quantile
+        self._pdf = getattr(distribution, "pdf", np.ones_like)
         self._low, self._high = map(float, distribution.support())
-        self.log = family in ("loguniform", "reciprocal")
-        # The same as a `Float` between its bounds.
-        is_unmoved = self.log and (self._low, self._high) == (distribution.a, distribution.b)
-        self.is_even = family == "uniform" or is_unmoved
-        self._first = TAIL * math.isinf(self._low)
-        self._span = 1 - TAIL * math.isinf(self._high) - self._first
+        self.log = family in _LOG_UNIFORM
+        self._tail = 0 if self.log else TAIL  # a log-uniform is a range, wherever it is moved to
+        # A quantile can round to an end, or overflow.
+        self._least = math.nextafter(self._low, math.inf) if self._low else _SMALLEST
+        self._most = math.nextafter(self._high, -math.inf) if self._high else -_SMALLEST
 
     @property
     def bounds(self) -> tuple[float, float] | None:
-        return (self._low, self._high) if self._span == 1 else None
+        is_bounded = math.isfinite(self._low) and math.isfinite(self._high)
+        return (self._low, self._high) if is_bounded else None
 
     def decode(self, positions: Floats) -> list[Label]:
-        values = self._quantile(self._first + positions[:, 0] * self._span).tolist()
-        return [min(max(value, self._low), self._high) for value in values]
+        shares = self._tail + positions[:, 0] * (1 - 2 * self._tail)
+        with np.errstate(all="ignore"):
+            values = np.clip(self._quantile(shares), self._least, self._most)
+            # Across a gap the CDF is level, so the quantile there may lie anywhere in the gap.
+            in_gap = self._pdf(values) == 0
+            if in_gap.any():
+                values[in_gap] = self._quantile(shares[in_gap] + _NUDGE)
+        return list(values.clip(self._least, self._most).tolist())
 
     def encode(self, labels: Sequence[Label]) -> Floats:
         values = column([label if is_finite_number(label) else math.nan for label in labels])
-        return np.asarray((self._cdf(values) - self._first) / self._span)
+        with np.errstate(all="ignore"):
+            return np.asarray((self._cdf(values) - self._tail) / (1 - 2 * self._tail))
 
     def contains(self, label: Label) -> bool:
-        return is_finite_number(label) and bool(self._low <= label <= self._high)
+        if not is_finite_number(label):
+            return False
+        if label in (self._low, self._high):
+            return self._holds_end(label)
+        return bool(self._low < label < self._high)
+
+    def _holds_end(self, end: float) -> bool:
+        with np.errstate(all="ignore"):
+            return bool(0 < self._pdf(end) < math.inf)
 
 
 class EvenQuantiles(Quantiles):
-    """`uniform` or `loguniform` by their formulas: SciPy's checks cost far more than the sums."""
+    """`uniform` or `loguniform`: the same as a `Float` between its bounds, which are both tried.
+
+    It goes by their formulas, since SciPy's checks cost far more than the sums.
+    """
 
     def __init__(self, distribution: Any, quantile: Any, family: str | None) -> None:
         super().__init__(distribution, quantile, family)
@@ -128,6 +156,9 @@ class EvenQuantiles(Quantiles):
 
     def encode(self, labels: Sequence[Label]) -> Floats:
         return column([self._share(v) if is_finite_number(v) else math.nan for v in labels])
+
+    def _holds_end(self, end: float) -> bool:
+        return True
 
     def _share(self, value: float) -> float:
         if not self._low < value < self._high:
@@ -157,24 +188,40 @@ class Sample(Options):
 
 def _tabulated(distribution: Any, quantile: Any) -> Dimension | None:
     """A discrete distribution as a weighted list, unless it is too wide for one."""
-    first, (low, high) = quantile(TAIL), distribution.support()
-    listed = getattr(getattr(distribution, "dist", distribution), "xk", None)
-    if listed is not None:
-        values = listed + (low - listed[0])
-    else:
-        start = low if first - low < 256 else first
-        values = start + np.arange(256)
-        if distribution.pmf(values).sum() < 1 - 2 * TAIL:
-            values = start + np.arange(MAX_TABLE)
+    family = getattr(distribution, "dist", distribution)
+    if hasattr(family, "xk"):  # the user's own values, so none is left out
+        values = family.xk + (distribution.support()[0] - family.xk[0])
+        is_given = family.pk > 0
+        # The floor keeps the cells of very unlikely values apart.
+        weights = np.maximum(family.pk[is_given], 1e-9)
+        return Options(_whole_if_possible(values[is_given]), ordered=True, weights=weights)
+    first = quantile(TAIL)
+    values = first + np.arange(_SHORT_TABLE)
+    if distribution.pmf(values).sum() < 1 - 2 * TAIL:
+        values = first + np.arange(MAX_TABLE)
     weights = distribution.pmf(values)
-    if weights.sum() < 0.99:
+    if not weights.sum() >= 0.99:
         return None
-    kept = (weights > 0) & (np.isfinite(high) | (np.cumsum(weights) - weights < 1 - TAIL))
-    values = values[kept].astype(int) if (values % 1 == 0).all() else values[kept]
-    # The floor keeps the cells of very unlikely values apart.
-    table = Sample(values.tolist(), ordered=True, weights=np.maximum(weights[kept], 1e-9))
-    table.support = (low, high)
+    below = distribution.cdf(first) - weights[0] + np.cumsum(weights) - weights
+    kept = (weights > 0) & (below < 1 - TAIL)
+    return _discrete(distribution, values[kept], np.maximum(weights[kept], 1e-9))
+
+
+def _wide_discrete(distribution: Any) -> Dimension:
+    values, counts = np.unique(_draws(distribution), return_counts=True)
+    low, high = distribution.support()
+    kept = (low <= values) & (values <= high)  # NumPy's draws overflow in a heavy tail
+    return _discrete(distribution, values[kept], counts[kept].astype(float))
+
+
+def _discrete(distribution: Any, values: Floats, weights: Floats) -> Sample:
+    table = Sample(_whole_if_possible(values), ordered=True, weights=weights)
+    table.support = distribution.support()
     return table
+
+
+def _whole_if_possible(values: Floats) -> list[Label]:
+    return list(map(int, values)) if (values % 1 == 0).all() else list(values.tolist())
 
 
 def _pooled(distribution: Any, vocabulary: Vocabulary) -> Dimension:

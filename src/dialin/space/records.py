@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dialin.space.dimensions import Dimension, Interval, Options, Steps
-from dialin.space.distributions import Quantiles, Sample
+from dialin.space.distributions import EvenQuantiles, Quantiles, Sample
 from dialin.space.parameters import Parameter
 from dialin.space.parse import parse_bounds
 from dialin.space.space import Space
@@ -40,9 +40,7 @@ def _record(parameter: Parameter, space: Space) -> Record:
 
 
 def _shape(dimension: Dimension) -> Record:
-    if isinstance(dimension, Interval | Steps) or (
-        isinstance(dimension, Quantiles) and dimension.is_even
-    ):
+    if isinstance(dimension, Interval | Steps | EvenQuantiles):
         assert dimension.bounds is not None
         step = {"step": dimension.step} if isinstance(dimension, Steps) else {}
         return {"low": dimension.bounds[0], "high": dimension.bounds[1], **step} | (

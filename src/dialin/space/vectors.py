@@ -46,7 +46,8 @@ class Simplex(_Vector):
         shares = betaincinv(self._own, self._rest, TAIL + positions * (1 - 2 * TAIL))
         ones = np.ones((len(shares), 1))
         left = np.hstack([ones, np.cumprod(1 - shares, axis=1)])
-        return list((left * np.hstack([shares, ones])).tolist())
+        # No entry is ever 0, though with a small alpha it may round to that.
+        return list(np.maximum(left * np.hstack([shares, ones]), np.finfo(float).tiny).tolist())
 
     def encode(self, labels: Sequence[Label]) -> Floats:
         from scipy.special import betainc
