@@ -13,12 +13,12 @@ from dialin.errors import SpaceError, is_number
 from dialin.space.dimensions import Dimension, Interval, Options, Steps, is_finite_number
 from dialin.space.distributions import distribution_dimension, is_distribution
 from dialin.space.labels import Label, Vocabulary, plain
-from dialin.space.specs import Choice, Float, Int, When
+from dialin.space.nested import refuse_nested
+from dialin.space.specs import Choice, Float, Int
 
 MAX_CHOICES = 1_000_000
 _COLLECTIONS = (Sequence, Set, ValuesView, Iterator)
 _PRIORS = ("uniform", "log-uniform", "loguniform", "log_uniform", "log", "linear")
-_OTHER_TUNERS = ("optuna", "hyperopt", "ray.tune", "ConfigSpace")
 _brief = reprlib.Repr()
 _brief.maxlist, _brief.maxstring = 12, 80
 
@@ -118,8 +118,7 @@ def _parse_listed(spec: Any, vocabulary: Vocabulary) -> Dimension:
             raise SpaceError(f"{spec!r} needs a list of options, or a dict of them by label")
         values = [spec] if listed is None else listed
         labels = [vocabulary.add(value) for value in values]
-    for value in values:
-        _refuse_nested(value)
+    refuse_nested(values)
     if not labels:
         raise SpaceError("it has no values. List at least one, or leave the parameter out")
     distinct: list[Label] = list({repr(label): label for label in labels}.values())
@@ -127,27 +126,3 @@ def _parse_listed(spec: Any, vocabulary: Vocabulary) -> Dimension:
     dimension = Options(sorted(distinct) if is_ordered else distinct, is_ordered)
     dimension.text = _brief.repr(dimension.labels)
     return dimension
-
-
-def _refuse_nested(value: Any) -> None:
-    """A range inside a list or dict would reach the objective unsampled."""
-    if type(value).__module__.startswith(_OTHER_TUNERS):
-        raise SpaceError(
-            f"{type(value).__name__} is another library's range."
-            " Write dialin.Float(low, high), dialin.Int(low, high) or a list"
-        )
-    if any(value is kind for kind in (Float, Int, Choice, When)):
-        raise SpaceError(f"dialin.{value.__name__} needs its arguments, as in dialin.Float(0, 1)")
-    is_scipy = type(value).__module__.startswith("scipy.stats")
-    if is_scipy and not is_distribution(value) and (hasattr(value, "pdf") or hasattr(value, "pmf")):
-        raise SpaceError(
-            f"{type(value).__name__} has no rvs method. Wrap it in an object that has one"
-        )
-    if isinstance(value, Float | Int | Choice | When) or (is_scipy and is_distribution(value)):
-        raise SpaceError(
-            "a range inside a list or dict is not searched. Make it a parameter of its own,"
-            " with dialin.When if it applies only to some choices"
-        )
-    if type(value) in (dict, list, tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            _refuse_nested(item)
