@@ -276,3 +276,36 @@ def test_distributions_of_every_kind_are_searched_without_the_global_random_stat
 def test_the_gradient_sampler_refuses_other_spaces_at_the_start(space):
     with pytest.raises(SpaceError, match="gradient"):
         dialin.Study(space, sampler="gradient")
+
+
+def test_a_search_that_runs_downhill_stops_short_of_an_open_end(name):
+    def downhill(params):
+        return dialin.WithGradient(params["rate"], {"rate": 1})
+
+    study = run(name, {"rate": stats.lognorm(1, scale=3e-4)}, 11, downhill)
+    assert min(params["rate"] for params in tried(study)) > 1e-6
+
+
+@pytest.mark.parametrize("name", [name for name, make in BY_NAME.items() if make().learns])
+@pytest.mark.parametrize(
+    ("centre", "constraint"),
+    [(0.3, None), (-0.2, None), (0.3, lambda p: p["x"] > 0.45)],
+    ids=["inside", "bound", "edge"],
+)
+def test_trials_that_run_side_by_side_are_distinct_experiments(name, centre, constraint):
+    def bowl(params):
+        return dialin.WithGradient((params["x"] - centre) ** 2, {"x": 2 * (params["x"] - centre)})
+
+    study = run(name, {"x": Float(0, 1)}, 0, constraint=constraint)
+    running = []
+    for n_ending in [4] * 6 + [1] * 8:  # whole batches, then workers that end one by one
+        running += study.ask_batch(4 - len(running))
+        assert np.diff(sorted(trial.params["x"] for trial in running)).min() > 1e-3
+        for _ in range(n_ending):
+            trial = running.pop(0)
+            study.tell(trial, bowl(trial.params))
+
+
+def test_a_batch_is_filled_where_there_is_no_room_to_keep_apart(name):
+    study = run(name, {"x": Float(0, 1)}, 0, constraint=lambda p: p["x"] < 1e-3)
+    assert len(study.ask_batch(3)) == (1 if name == "grid" else 3)

@@ -42,10 +42,20 @@ class Sampler(ABC):
 class Request:
     """One call of `propose`, as it stands after the points chosen so far."""
 
-    def __init__(self, space: Space, history: History, n: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        space: Space,
+        history: History,
+        n: int,
+        rng: np.random.Generator,
+        keeps_apart: bool = False,
+    ) -> None:
         self.space, self.history, self.n, self.rng = space, history, n, rng
         max_visits = math.inf if history.allow_repeats else 1
-        self.picker = Picker(space, history.visits, history.feasible_points, rng, max_visits)
+        pending = history.points[history.pending] if keeps_apart else None
+        self.picker = Picker(
+            space, history.visits, history.feasible_points, rng, max_visits, pending
+        )
         self.memory = dict(history.memory)
         self.proposals: list[Proposal] = []
         self.planned: list[Floats] = []  # candidates set aside for each of the next points
@@ -76,7 +86,8 @@ class StepwiseSampler(Sampler):
     def propose(
         self, space: Space, history: History, n: int, rng: np.random.Generator
     ) -> list[Proposal]:
-        request = Request(space, history, n, rng)
+        # One that ignores results must give the same points however many run at once.
+        request = Request(space, history, n, rng, keeps_apart=self.learns)
         while len(request.proposals) < n:
             pick = _from_untried_alternative(request) or self.choose(request)
             if pick is None:

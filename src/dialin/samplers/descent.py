@@ -56,8 +56,12 @@ class Descent:
         self.moves, self.changes = conjugated(moves, changes, before)
         self.x, self.gradient = x[row[base]], gradients[row[base]]
 
+    @property
+    def has_running_step(self) -> bool:
+        return any(self.origins.get(number) is not None for number in self.running)
+
     def take_step(self) -> Pick | None:
-        """`None` once the descent has converged."""
+        """`None` once the descent has converged, or if its step would crowd a running one."""
         rejected = self.children - self.running
         column, beyond = self._wall()
         if beyond:

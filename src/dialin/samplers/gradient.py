@@ -55,9 +55,12 @@ class Gradient(StepwiseSampler):
         with single_threaded():
             safety, base = _safety(request), _best_of_descent(request)
             if base is not None:
-                if pick := Descent(request, base, safety).take_step():
+                descent = Descent(request, base, safety)
+                if pick := descent.take_step():
                     return pick
-                request.remember(descent=request.number)
+                # Short steps leave no room side by side. The running ones carry the descent on.
+                if not descent.has_running_step:
+                    request.remember(descent=request.number)
             request.remember(origin=None)
             return _beside_best(request) or _fresh_start(request, safety)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,15 @@ from dialin.space.space import Space
 
 MAX_DRAWS = 200_000
 _MAX_CELLS = 2_000_000  # draws times columns, so that wide spaces give up as quickly
+MIN_GAP = 1.001e-3  # of a range: over a thousandth, however the values are rounded
+_SAME = 1e-12  # two positions of one unordered choice may differ in the last bits
+_MAX_NEIGHBOURS = 256  # the latest pending points, which then never crowd a whole range
+_MAX_CROWDED = 200  # draws in a row, which show that the space has no more room
+
+
+def draw_budget(space: Space) -> int:
+    """How many draws it takes to give up the search for a point that may run."""
+    return min(MAX_DRAWS, _MAX_CELLS // space.n_columns)
 
 
 class Pick(NamedTuple):
@@ -26,6 +36,7 @@ class Picker:
     """Hands out the points of one request, and remembers them so that a batch has no repeats.
 
     `visits` counts earlier trials by `point_key`. `anchors` returns points known to be feasible.
+    If the `pending` points are given, it keeps clear of them and of its own while there is room.
     """
 
     def __init__(
@@ -35,9 +46,10 @@ class Picker:
         anchors: Callable[[], Floats],
         rng: np.random.Generator,
         max_visits: float = 1,
+        pending: Floats | None = None,
     ) -> None:
         self.space, self.rng, self.max_visits = space, rng, max_visits
-        self._visits, self._anchors = visits, anchors
+        self._visits, self._anchors, self._pending = visits, anchors, pending
         self._own_visits: Counter[str] = Counter()
         self._has_seen_feasible = False
         self.taken = np.empty((0, space.n_columns))
@@ -60,12 +72,25 @@ class Picker:
                         yield Pick(start + row, chunk[row], labels)
             start, size = start + size, min(4 * size, 1024)
 
+    def is_crowded(self, point: Floats) -> bool:
+        """Whether it is all but the same experiment as a pending point, or one taken already."""
+        if self._pending is None or not (len(self._pending) or len(self.taken)):
+            return False
+        others = np.concatenate([self._pending[-_MAX_NEIGHBOURS:], self.taken[-_MAX_NEIGHBOURS:]])
+        others = others[-_MAX_NEIGHBOURS:]
+        is_near = np.abs(others - point) <= np.where(self.space.is_ordered, MIN_GAP, _SAME)
+        return bool((is_near | (np.isnan(others) & np.isnan(point))).all(axis=1).any())
+
     def take(self, candidates: Floats) -> Pick | None:
-        """The first candidate that may run."""
-        pick = next(self.allowed(candidates), None)
-        if pick is not None:
-            self._own_visits[point_key(pick.labels)] += 1
-            self.taken = np.vstack([self.taken, pick.point])
+        """The first candidate that may run and is not crowded."""
+        for pick in self.allowed(candidates):
+            if not self.is_crowded(pick.point):
+                return self._claim(pick)
+        return None
+
+    def _claim(self, pick: Pick) -> Pick:
+        self._own_visits[point_key(pick.labels)] += 1
+        self.taken = np.vstack([self.taken, pick.point])
         return pick
 
     def take_from_alternative(self, alternative: int) -> Pick | None:
@@ -76,10 +101,15 @@ class Picker:
 
     def take_any(self) -> Pick | None:
         """A random point, or `None` if none is left. Raises if none seems to be feasible."""
-        budget = min(MAX_DRAWS, _MAX_CELLS // self.space.n_columns)
-        for candidates in self._ever_harder(budget):
-            if pick := self.take(candidates):
-                return pick
+        budget = draw_budget(self.space)
+        picks = chain.from_iterable(map(self.allowed, self._ever_harder(budget)))
+        crowded = []
+        for pick in islice(picks, _MAX_CROWDED):
+            if not self.is_crowded(pick.point):
+                return self._claim(pick)
+            crowded.append(pick)
+        if crowded:
+            return self._claim(crowded[0])
         if self._has_seen_feasible or len(self._anchors()):
             return None
         raise SpaceError(

@@ -82,9 +82,15 @@ class AmongDraws(Forecasting):
                 with single_threaded():
                     score = self._score(request, seen, request.pending_points())
                     rows = rows[np.argsort(-fenced(score, request, seen)(points[rows]))]
+            crowded = None
             for row in rows.tolist():
                 if not history.visits[point_key(drawn[row])] and space.is_feasible(drawn[row]):
-                    return Pick(row, points[row], drawn[row])
+                    pick = Pick(row, points[row], drawn[row])
+                    if not request.picker.is_crowded(pick.point):
+                        return pick
+                    crowded = crowded or pick
+            if crowded:
+                return crowded
         if not history.trials:
             raise SpaceError(
                 "param_sampler drew no point that lies in param_dict and meets the constraint."
