@@ -1,14 +1,22 @@
-"""Which trials start next: interrupted ones, then the queue, then retries, then the sampler's."""
+"""Which trials start next: interrupted ones, then the queue, then retries, then the sampler's.
+
+Whatever its source, a point starts only if it fits this process's space and constraint.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
 
+from dialin.errors import SpaceError
 from dialin.events import Finished, Released, Started, ending, now
 from dialin.history import History
 from dialin.owners import is_alive
 from dialin.samplers.base import Sampler
+from dialin.samplers.screening import UnusableSamplerError, screened_proposals
+from dialin.space.given import read_point
+from dialin.space.labels import Labels
+from dialin.space.space import Space
 from dialin.trial import Trial
 
 MAX_DRIVER_DEATHS = 5
@@ -28,25 +36,52 @@ def next_starts(
     It returns none when nothing is left to start.
     """
     first, n_new = len(history.trials), n if budget is None else min(n, budget - history.n_counted)
-    if history.released:
-        return _again(history, sorted(history.released)[:n], owner)
+    interrupted = (number for number in sorted(history.released) if _may_rerun(history, number))
+    if numbers := list(islice(interrupted, n)):
+        return _again(history, numbers, owner)
     if queued := list(islice(runnable_queue(history), max(n_new, 0))):
-        entries = [(position, history.queue[position]) for position in queued]
         return [
-            Started(number, entry.params, now(), owner=owner, queued=place, outside=entry.outside)
-            for number, (place, entry) in enumerate(entries, first)
+            _from_queue(history, number, position, owner)
+            for number, position in enumerate(queued, first)
         ]
     # A retry is due until someone, perhaps another process, has started a further attempt.
     due = (trial.number for trial in retries if history.trials[trial.number] == trial)
-    if numbers := list(islice(due, n)):
+    if numbers := list(islice((number for number in due if _may_rerun(history, number)), n)):
         return _again(history, numbers, owner)
     if n_new <= 0:
         return []
-    proposals = sampler.propose(history.space, history, n_new, random_stream(history.seed, first))
+    try:
+        proposals = screened_proposals(sampler, history, n_new, random_stream(history.seed, first))
+    except UnusableSamplerError:
+        if owner and owner in history.owners.values():
+            return []  # the running trials end first, and their results may change its mind
+        raise
     return [
         Started(number, proposal.labels, now(), owner=owner, hints=proposal.hints or None)
         for number, proposal in enumerate(proposals, first)
     ]
+
+
+def _may_run(space: Space, labels: Labels, may_exceed_bounds: bool) -> bool:
+    """A point that was enqueued beyond the bounds is excused those, and nothing else."""
+    if not may_exceed_bounds:
+        return space.contains(labels)
+    try:
+        read_point(space, labels)
+    except SpaceError:
+        return False
+    return space.is_feasible(labels)
+
+
+def _may_rerun(history: History, number: int) -> bool:
+    # Not by `history.outside`: the process that last set that may have another constraint.
+    return _may_run(history.space, history.labels[number], number in history.wanted_outside)
+
+
+def _from_queue(history: History, number: int, position: int, owner: str | None) -> Started:
+    entry = history.queue[position]
+    is_outside = entry.outside and not history.space.contains(entry.params)
+    return Started(number, entry.params, now(), owner=owner, queued=position, outside=is_outside)
 
 
 def _again(history: History, numbers: list[int], owner: str | None) -> list[Started]:
@@ -61,7 +96,7 @@ def recoveries(history: History) -> list[Released | Finished]:
     events: list[Released | Finished] = []
     orphans = [n for n, owner in history.owners.items() if owner and not is_alive(owner)]
     for number in [*orphans, *history.released]:
-        if number in history.outside and number not in history.wanted_outside:
+        if not _may_rerun(history, number):
             error = "It was interrupted, and the space or constraint has since ruled it out"
             events.append(ending(number, history.trials[number].attempt, None, error))
         elif number in orphans:
@@ -80,9 +115,9 @@ def after_loss(history: History, number: int, cause: str, limit: int) -> Release
 
 
 def runnable_queue(history: History) -> Iterator[int]:
-    """Entries from before a change of space wait until they fit again."""
+    """Entries from before a change of space or constraint wait until they fit again."""
     for position, entry in history.queue.items():
-        if entry.outside or history.space.contains(entry.params):
+        if _may_run(history.space, entry.params, entry.outside):
             yield position
 
 

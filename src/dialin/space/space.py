@@ -182,9 +182,18 @@ class Space:
             error.add_note(f"The constraint raised this for {labels}.{absent}")
             raise
 
+    def fits(self, labels: Labels) -> bool:
+        """Whether a point lies in the space, leaving the constraint aside."""
+        if self.is_conditional:
+            return bool(self.encode([labels])[1][0])
+        # Every start is checked, and without conditions that needs no encoding.
+        return len(labels) == len(self.parameters) and all(
+            p.name in labels and p.dimension.contains(labels[p.name]) for p in self.parameters
+        )
+
     def contains(self, labels: Labels) -> bool:
         """Whether a point lies in the space and meets the constraint."""
-        return bool(self.encode([labels])[1][0]) and self.is_feasible(labels)
+        return self.fits(labels) and self.is_feasible(labels)
 
     def level_positions(self, column: int, start: int, stop: int) -> Floats:
         """The positions of a discrete column's values from `start` up to `stop`."""
