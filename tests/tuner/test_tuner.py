@@ -163,7 +163,7 @@ def test_an_objective_that_always_raises_is_the_cause():
         (lambda batch: [1.0], r"return \(params, values\)"),
         (lambda batch: ["a", "b"], "a number"),
         (lambda batch: (batch, [1.0]), "list of length 2"),
-        (lambda batch: ([{"x": 9, "k": 0}], [1.0]), "not among the points"),
+        (lambda batch: (["x"], [1.0]), "not among the points"),
         (lambda batch: (batch[:1] * 2, [1.0, 2.0]), "twice"),
     ],
 )
@@ -218,6 +218,12 @@ def test_early_stopping_sees_each_iteration_once():
     assert counts == [7, 10, 13]
     assert len(results["params_tried"]) == 13
     assert results["best_params"].keys() == SPACE.keys()
+
+
+@pytest.mark.parametrize(("answer", "n_trials"), [(1, 3), ("stop", 3), (None, 5), (0, 5)])
+def test_early_stopping_takes_any_true_answer_as_mango_does(answer, n_trials):
+    results = tuner(early_stopping=lambda results: answer, num_iteration=3).minimize()
+    assert len(results["params_tried"]) == n_trials
 
 
 def test_the_users_surrogate_makes_the_predictions():

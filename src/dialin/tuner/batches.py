@@ -12,11 +12,16 @@ from typing import Any
 from dialin.errors import ResultError
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome, describe_error, failed, outcome_of
-from dialin.space.labels import Description, Labels
 from dialin.trial import Params, detached
+from dialin.tuner.matching import UntraceableError, positions_of
 from dialin.tuner.scheduler import CeleryTasks
 
 BatchObjective = Callable[[list[Params]], Any]
+
+_UNTRACEABLE = (
+    "dialin: the objective returned params so altered that its results cannot be matched to the"
+    " batch, so from now on each point runs alone. To keep batches, return the dicts as they came."
+)
 
 
 class NoResultError(Exception):
@@ -50,12 +55,9 @@ def values_of(objective: BatchObjective, points: list[Params]) -> list[Any]:
     finished = list(returned[0])
     values: list[Any] = [NoResultError("The objective returned no value for this point")]
     values *= len(points)
-    # A point is known as it was handed over, or as the objective has changed it since.
-    waiting = {i: (params, _labels(params), _labels(points[i])) for i, params in enumerate(handed)}
-    for params, value in zip(finished, _listed(returned[1], len(finished)), strict=True):
-        position = _position(params, waiting)
+    results = _listed(returned[1], len(finished))
+    for position, value in zip(positions_of(finished, handed, points), results, strict=True):
         values[position] = value
-        del waiting[position]
     return values
 
 
@@ -75,27 +77,6 @@ def _listed(returned: Any, n: int) -> list[Any]:
     return values
 
 
-def _labels(params: Params) -> Labels:
-    return {name: Description(value).label for name, value in params.items()}
-
-
-def _position(params: Any, waiting: dict[int, tuple[Params, Labels, Labels]]) -> int:
-    """Which point `params` is. Copies come back from other processes, perhaps with more keys."""
-    for position, (handed, *_) in waiting.items():
-        if params is handed:
-            return position
-    labels = _labels(dict(params)) if isinstance(params, Mapping) else {}
-    for reading in (repr, lambda label: label):  # `True` and `1` are equal, but differ in repr
-        for position, (_, *versions) in waiting.items():
-            for known in filter(None, versions):
-                if all(n in labels and reading(labels[n]) == reading(known[n]) for n in known):
-                    return position
-    raise ResultError(
-        f"The objective returned (params, values) with {params!r}, which is not among the points"
-        " it was given, or is there twice. Return the dicts of the batch as they came."
-    )
-
-
 class Batches(Executor):
     """Runs all the jobs that wait in one call. If that raises, it runs each of them alone."""
 
@@ -103,6 +84,7 @@ class Batches(Executor):
         self._objective = objective
         self._jobs: list[Job] = []
         self._is_split = False
+        self._runs_singly = False  # for good, once a batch's results could not be told apart
 
     def start(self, objective: Objective, trial_timeout: float | None) -> None:
         pass
@@ -116,7 +98,7 @@ class Batches(Executor):
     def poll(self, timeout: float) -> list[Outcome]:
         if not (timeout and self._jobs):  # running the jobs is the waiting
             return []
-        outcomes = self._run(self._jobs[:1] if self._is_split else self._jobs)
+        outcomes = self._run(self._jobs[:1] if self._is_split or self._runs_singly else self._jobs)
         del self._jobs[: len(outcomes)]
         self._is_split = bool(self._jobs)
         return outcomes
@@ -127,6 +109,10 @@ class Batches(Executor):
             values = values_of(self._objective, [job.params for job in jobs])
         except ResultError as error:
             return [replace(failed(job, str(error)), is_malformed=True) for job in jobs]
+        except UntraceableError:
+            self._runs_singly = True
+            print(_UNTRACEABLE, file=sys.stderr, flush=True)
+            return []
         except Exception as error:
             if len(jobs) > 1:
                 cause = textwrap.shorten(describe_error(error).partition("\n")[0], 120)
