@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from celery import bootsteps
+from celery.app.task import Context
 from celery.worker import state
 
 from dialin.executors.celery_census import heartbeat_id
@@ -38,5 +39,6 @@ def _beat(app: Any) -> None:
             for request in list(state.active_requests):
                 if hasattr(request.task, "dialin_objective"):
                     beat_id = heartbeat_id(request.id)
-                    app.backend.store_result(beat_id, time.time(), "STARTED", request=request)
+                    to_driver = Context(reply_to=request.reply_to)  # for the rpc:// backend
+                    app.backend.store_result(beat_id, time.time(), "STARTED", request=to_driver)
         time.sleep(_BEAT_SECONDS)
