@@ -149,6 +149,13 @@ def test_a_labelled_summary_is_skipped_and_named(load, layout, label, numbers):
     assert (said["summary_rows"], values()) == ([5], [81, 74.5, 90])
 
 
+def test_a_total_covers_rows_of_any_state(load):
+    rows = ["state,heat,days,score", f"done,{ROWS[0]}", f"pruned,{ROWS[1]}", f"done,{ROWS[2]}"]
+    assert "looks like a summary" in load(*rows, ",70.5,30,245.5", refused=True)
+    said = load(*rows, "Total,70.5,30,245.5", ",-,-,-")
+    assert (said["summary_rows"], said["skipped_rows"]) == ([5], [6])
+
+
 def test_subtotals_and_a_total_on_top(load):
     rows = ["Total,80.5,32,315.5", *(f",{row}" for row in ROWS[:2]), "Subtotal,40.5,21,155.5"]
     rows += [f",{ROWS[2]}", ",10,2,70", ",Sum,11,160"]
@@ -161,6 +168,7 @@ def test_subtotals_and_a_total_on_top(load):
         ([*ROWS, "70.5,30,245.5"], 5),
         ([*ROWS, "", "70.5,30,245.5,Yhteensä"], 6),
         ([*ROWS, "23.5,10,81.83"], 5),
+        ([*ROWS[:2], f"{ROWS[2]},about average", "70.5,30,245.5"], 5),
         (["70.5,30,245.5", *ROWS], 2),
         ([*ROWS[:2], "40.5,21,155.5", ROWS[2]], 4),
         ([*ROWS, "23.5,10,999,Total"], 5),
@@ -179,6 +187,7 @@ def test_a_possible_summary_is_refused_until_it_has_a_state(load, rows, line):
         ["1,1,10", "2,2,20", "3,3,30"],
         ["18,7,80", "18,7,90", "18,7,70", "18,7,80"],
         ["18,7,81,total disaster", "22,14,74,average", "30,9,90,best"],
+        ["1,1,10,cls", "3,3,30,cls", "2,2,20,mean", "5,1,10,mean"],
         ["18,7,81,mean", "22,14,74,max", "30,9,90,mean", "12,4,60,sum"],
     ],
 )

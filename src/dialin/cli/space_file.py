@@ -21,7 +21,9 @@ def read_space(path: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise SpaceError(
             f"{path} is not valid TOML: {error}. Its lines look like"
-            ' days = { low = 5, high = 21 } or yeast = ["wild", "cultured"].'
+            ' days = { low = 5, high = 21 } or yeast = ["wild", "cultured"]. Write each name once,'
+            " numbers like 0.5, true and false in lower case, and straight quotes round text and"
+            " round names with spaces or accents."
         ) from None
     space = {}
     for name, entry in tables.items():

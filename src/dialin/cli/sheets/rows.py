@@ -100,19 +100,17 @@ class Sheet:
         return None if any(other in cell for cell in numbers) else usual
 
     def _without_summaries(self, table: Table) -> Iterator[Row]:
-        """A row that gives its state is a trial's."""
-        rows = [row for row in table.rows if not state_named(row.cells.get(STATE, ""))]
+        rows = table.rows
         remarks = [self._remarks(row, table) for row in rows]
         summaries = Summaries(rows, list(map(self._numbers, rows)), remarks)
-        self.summary_rows = sorted(rows[index].line for index in summaries.certain)
-        signs = {rows[index].line: sign for index, sign in summaries.doubtful.items()}
-        certain = set(self.summary_rows)
-        for row in table.rows:
-            if row.line in certain:
+        for index, row in enumerate(rows):
+            if index in summaries.certain:
+                self.summary_rows.append(row.line)
                 continue
-            if row.line in signs:
+            sign = summaries.doubtful.get(index)
+            if sign and not state_named(row.cells.get(STATE, "")):  # a state settles the doubt
                 raise SheetError(
-                    f"Row {row.line} looks like a summary of other rows: {signs[row.line]}. Delete"
+                    f"Row {row.line} looks like a summary of other rows: {sign}. Delete"
                     f" it or, if it is a trial, write complete in a column {self._titles[STATE]!r}."
                 )
             yield row
@@ -155,6 +153,8 @@ class Sheet:
             with in_row(row, self._titles[column]):
                 self._read(column, cell, entry)
         unfinished = self._end(row, entry, state)
+        if not entry.params and entry.state is State.RUNNING:  # such as a row of dashes
+            return None
         entry.notes = (notes | unfinished) or None
         with in_row(row):
             try:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
@@ -44,7 +44,7 @@ class Label(NamedTuple):
 
     position: int
     text: str
-    statistics: list[str]
+    statistics: tuple[str, ...]
     is_bare: bool
 
 
@@ -61,52 +61,64 @@ class Summaries:
     ) -> None:
         self._rows = rows
         self._numbers = [{c: n for c, n in row.items() if abs(n) < _LARGEST} for row in numbers]
-        self._labels = [list(_labels(cells)) for cells in remarks]
-        self._uses = Counter(cell for cells in remarks for cell in cells.items())
+        labelled: defaultdict[Label, list[int]] = defaultdict(list)
+        for index, cells in enumerate(remarks):
+            for label in _labels(cells):
+                labelled[label].append(index)
         self._statistic = cache(self._calculate)
         self.certain: set[int] = set()
         self.doubtful: dict[int, str] = {}
 
         # Block 0 is every row with no label. The others are their runs between labels and gaps.
-        plain = [index for index, labels in enumerate(self._labels) if not labels]
-        runs = groupby(enumerate(plain), lambda pair: rows[pair[1]].line - pair[0])
-        self._blocks = [plain, *([index for _, index in run] for _, run in runs)]
+        plain = sorted(set(range(len(rows))).difference(*labelled.values()))
+        self._blocks = [plain, *self._runs(plain)]
         self._above = {block[-1] + 1: n for n, block in enumerate(self._blocks) if n}
         self._below = {block[0] - 1: n for n, block in enumerate(self._blocks) if n}
-        for index, labels in enumerate(self._labels):
-            for label in labels:
-                self._judge(index, label)
-        for block in self._blocks:
+        for label, indices in labelled.items():
+            self._judge(label, indices)
+        others = sorted(set(range(len(rows))) - self.certain - self.doubtful.keys())
+        for block in [others, *self._runs(others)]:
             self._find_unlabelled(block)
+
+    def _runs(self, indices: list[int]) -> list[list[int]]:
+        runs = groupby(enumerate(indices), lambda pair: self._rows[pair[1]].line - pair[0])
+        return [[index for _, index in run] for _, run in runs]
 
     def _calculate(self, block: int, statistic: str, column: Column) -> float:
         rows = (self._numbers[index] for index in self._blocks[block])
         values = [row[column] for row in rows if column in row]
         return _STATISTICS[statistic](values) if len(values) > 1 else math.nan
 
-    def _judge(self, index: int, label: Label) -> None:
-        numbers, has_summed_result = self._numbers[index], False
+    def _judge(self, label: Label, indices: list[int]) -> None:
+        """`indices` are all the rows with this label. If some are trials, it is a category."""
+        agreeing = [self._agreeing(index, label) for index in indices]
+        if all(
+            columns and len(columns) == len(self._numbers[index])
+            for index, columns in zip(indices, agreeing, strict=True)
+        ):
+            self.certain.update(indices)
+            return
+        is_heading = label.position == min(self._rows[indices[0]].filled)
+        is_telling = all(agreeing) or (is_heading and len(indices) == 1)
+        if _TOTAL.fullmatch(" ".join(_words(label.text))) or (label.is_bare and is_telling):
+            self.doubtful |= dict.fromkeys(indices, f"it says {label.text.strip()!r}")
+
+    def _agreeing(self, index: int, label: Label) -> list[Column]:
+        """The columns that hold a statistic that the label names, if a result is among them."""
+        most: list[Column] = []
         for statistic in label.statistics:
             blocks = {0}
             if statistic in ("sum", "mean"):  # the others equal one of a few rows too easily
                 blocks |= {self._above.get(index, 0), self._below.get(index, 0)}
             for block in blocks:
-                agreeing = [
+                columns = [
                     column
-                    for column, number in numbers.items()
+                    for column, number in self._numbers[index].items()
                     if _is_rounded(number, self._statistic(block, statistic, column))
                 ]
-                if any(column.kind == "metric" for column in agreeing):
-                    has_summed_result = True
-                    if len(agreeing) == len(numbers):
-                        self.certain.add(index)
-                        return
-        # A word that recurs in its column is a category, as under "pooling".
-        is_alone = self._uses[label.position, label.text] == 1
-        is_total = _TOTAL.fullmatch(" ".join(_words(label.text)))
-        is_heading = label.position == min(self._rows[index].filled)
-        if is_total or (is_alone and label.is_bare and (is_heading or has_summed_result)):
-            self.doubtful[index] = f"it says {label.text.strip()!r}"
+                if any(column.kind == "metric" for column in columns):
+                    most = max(most, columns, key=len)
+        return most
 
     def _find_unlabelled(self, block: list[int]) -> None:
         """Sums are sought in each row. Means, which chance can match, only at the block's ends."""
@@ -142,7 +154,7 @@ def _labels(cells: dict[int, str]) -> Iterator[Label]:
             named += ["sum", "mean"]
         if named:
             is_bare = len(_words(re.sub(r"\(.*\)", "", text))) == 1 and not text[0].isdigit()
-            yield Label(position, text, named, is_bare)
+            yield Label(position, text, tuple(named), is_bare)
 
 
 def _is_rounded(shown: float, exact: float) -> bool:
