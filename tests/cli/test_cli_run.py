@@ -61,11 +61,14 @@ def test_it_ends_with_the_best_command_ready_to_paste(cli):
     best = dialin.load("job.db").best_trial
     assert (len(trials()), best.metrics) == (4, {"loss": -15, "val_loss": 3})
     command = said.out.splitlines()[-1]
-    assert Path(f"job.db.logs/default/{best.number}/words").read_text() == repr(
-        shlex.split(command)[3:]
-    )
-    assert subprocess.check_output(command, shell=True) == b"loss: -15 val_loss=3\n"
     assert cli("best job.db").out.splitlines()[-1] == command
+    assert subprocess.check_output(command, shell=True) == b"loss: -15 val_loss=3\n"
+    again = repr(shlex.split(command)[3:])
+    assert Path(f"job.db.logs/default/{best.number}-again/words").read_text() == again
+    assert Path(f"job.db.logs/default/{best.number}/words").read_text() == again.replace(
+        "-again", ""
+    )
+    assert "-again-2" in cli("best job.db").out.splitlines()[-1]
     assert not Path("oops").exists()
 
 
@@ -80,8 +83,10 @@ def test_failures_show_the_end_of_their_output(cli):
     assert {trial.params["way"]: trial.cause for trial in trials()} == {
         "fine": None,
         "exit": "The program exited with code 1: out of grapes",
-        "silent": "The program printed no value for 'loss'. Did you mean 'val_loss'?",
-        "comma": "The program printed loss=0,5, which is no plain number.",
+        "silent": "The program printed no value for 'loss'. Did you mean 'val_loss'?"
+        " Or use --pattern or --result.",
+        "comma": "The last 'loss' is not clearly one number, in `loss=0,5`. Mend that, pick the"
+        " value with --pattern 'loss=REGEX', or have it in a --result FILE.",
         "killed": "The program was killed by SIGKILL (out of memory?): loss=1",
     }
     assert said.err.count("| out of grapes") == said.err.count("| val_loss=2") == 1
@@ -147,6 +152,18 @@ def test_a_space_file_devices_and_several_goals(cli, monkeypatch):
         ("-- no-such-program {x:1..5}", "PATH"),
         ("-- RATE={x:1..5} echo", "env NAME=VALUE"),
         ("--jobs 0 -- echo {x:1..5}", "--jobs 0"),
+        ("--pattern los=(.+) -- echo {x:1..5}", "Did you mean 'loss'"),
+        ("--pattern loss=( -- echo {x:1..5}", "no regular expression"),
+        ("--pattern loss=(a)(b) -- echo {x:1..5}", "2 groups"),
+        ("--pattern loss -- echo {x:1..5}", "NAME=REGEX"),
+        ("--result out.json --jobs 2 -- echo {x:1..5}", "{dir} or {trial}"),
+        ("--result {x}.json --devices 0,1 -- echo {x:1..5}", "{dir} or {trial}"),
+        ("--result {dri}/out.json -- echo {x:1..5}", "'dir'"),
+        *[
+            (f"--limit {rule}<=1 -- echo {{a:1..5}} {{b:1..5}}", "keep the parameters")
+            for rule in ["a", "a+b", "a-b", "a/b", "2*a", "2a", "abs(a-b)", "a*memory", "a/1e3"]
+        ],
+        ("--limit time+memory<=1 -- echo {x:1..5}", "does not compute"),
         ("--timeout -3 -- echo {x:1..5}", "above 0"),
     ],
 )

@@ -76,7 +76,8 @@ def _about_unknown(word: str, command: str, help_text: str) -> str:
     if word.startswith("-"):
         known = re.findall(r"^  (?:-\w[^,\n]*, )?(--[\w-]+)", help_text, re.MULTILINE)
         return f"there is no option {word}. {did_you_mean(word.partition('=')[0], known)}"
-    return f"{word!r} was not expected" + ". Put -- before the program" * (command == "run")
+    hint = ". Put -- before the program" if command == "run" else ""
+    return f"{word!r} was not expected{hint}"
 
 
 def _answer_without_command(word: str) -> NoReturn:

@@ -24,11 +24,21 @@ def run(parser: ArgumentParser) -> None:
     add("--devices", type=_devices, metavar="LIST", help="GPUs, as in 0,1; each trial sees one")
     add("--prune", action="store_true", help="stop trials whose earlier values look hopeless")
     add("--record", action="append", default=[], metavar="METRIC", help="keep this metric too")
+    add(
+        "--pattern",
+        action="append",
+        default=[],
+        type=_pattern,
+        metavar="NAME=REGEX",
+        help=r"read a metric from the group in a line's match, as in 'time=took (\S+)'",
+    )
+    add("--result", metavar="FILE", help="read the metrics from JSON, as in '{dir}/result.json'")
     add("--retry-failed", action="store_true", help="run the failed trials again")
     add("--new-points", action="store_true", help="skip the retry when all have failed")
     add("--new-command", action="store_true", help="resume although the command has changed")
     parser.epilog = """\
 The program prints its result as `loss=0.3`, `loss: 0.3` or a JSON line. The last one counts.
+If that is in doubt, the trial fails: pick the value with --pattern, or use --result.
 
 placeholders, which need quotes in a shell:
   {lr:1e-5..1:log}   real numbers, on a log scale    {opt:adam|sgd}   choices
@@ -142,6 +152,22 @@ def _json_option(parser: ArgumentParser) -> None:
 
 def _goal(way: str) -> Callable[[str], tuple[str, str]]:
     return lambda metric: (metric.strip() or UNNAMED, way)
+
+
+def _pattern(text: str) -> tuple[str, re.Pattern[str]]:
+    name, _, regex = text.partition("=")
+    if not (name.strip() and regex):
+        raise ArgumentTypeError(rf"{text!r} is not NAME=REGEX, such as 'time=took (\S+)'")
+    try:
+        pattern = re.compile(regex)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ArgumentTypeError(f"{regex!r} is no regular expression: {error}") from None
+    if pattern.groups > 1:
+        raise ArgumentTypeError(
+            f"{regex!r} has {pattern.groups} groups. Put one around the number, and write the"
+            " others as (?:...)"
+        )
+    return name.strip(), pattern
 
 
 def _whole(least: int, most: float = math.inf) -> Callable[[str], int]:

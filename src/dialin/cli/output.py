@@ -124,7 +124,7 @@ def print_space(history: History) -> None:
     """The goals and the space, as they were understood."""
     assert history.scope is not None
     goals = " and ".join(f"{way} {metric}" for metric, way in history.goals.items())
-    limits = f", keeping {shown_limits(history.limits)}" * bool(history.limits)
+    limits = f", keeping {shown_limits(history.limits)}" if history.limits else ""
     print_lines(f"Searching to {goals}{limits}, over:")
     for index, group in enumerate(history.scope.space):
         if index:

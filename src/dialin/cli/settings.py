@@ -3,6 +3,7 @@
 import re
 import shlex
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from dialin.storage.sqlite import SqliteStorage
 from dialin.study import Study, load
 
 _LIMIT = re.compile(r"(.+?)\s*(<=|>=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
+_ARITHMETIC = re.compile(r"[\w)] *(?:[+^]|\*+) *[-\w(.]|[\w)] +[-/] +[\w(.]")
+_OPERAND = re.compile(r"(?<![^\W\d])(?!e-?\d)[^\W\d][\w.]*+(?!\()")  # a name, but no function's
 
 
 def existing(options: Namespace) -> Journal | None:
@@ -48,10 +51,39 @@ def goals_for(options: Namespace, earlier: Journal | None) -> Goals:
     return began if goals == began else goals  # in their stored order
 
 
+def limits_for(options: Namespace, earlier: Journal | None, parameters: Sequence[str]) -> Limits:
+    """The limits given, or else the study's own."""
+    if not options.limit:
+        return earlier.history.limits if earlier else {}
+    limits, goals = _read_limits(options.limit), goals_for(options, earlier)
+    for name in limits:
+        if name not in goals:
+            _check_is_metric(name, parameters, list(goals))
+    return limits
+
+
+def _check_is_metric(name: str, parameters: Sequence[str], goals: Sequence[str]) -> None:
+    """`val/loss` and `top-1` are names, but `a/b` is none if `a` and `b` are known."""
+    operands = {name} if name in parameters else set(_OPERAND.findall(name))
+    is_all_known = bool(operands) and operands <= {*parameters, *goals}
+    is_arithmetic = bool(_ARITHMETIC.search(name))
+    if (is_all_known or is_arithmetic) and not operands.isdisjoint(parameters):
+        raise UsageError(
+            f"--limit bounds a result, so it cannot keep the parameters in {name!r} in bounds."
+            " Narrow their ranges, or give that quantity as a result under a name of its own, and"
+            " limit that. In Python, constraint= rules points out before they run."
+        )
+    if is_arithmetic or (is_all_known and len(operands) > 1):
+        raise UsageError(
+            f"--limit bounds one result, and does not compute {name!r}. Give that quantity as a"
+            " result under a name of its own, and limit that."
+        )
+
+
 def set_up(options: Namespace, spec: Any, goals: Goals, earlier: Journal | None) -> Study:
     """Create or resume a study. What the options leave out stays as it was."""
     known = earlier.history if earlier else History(Setup(None))
-    limits = _read_limits(options.limit) if options.limit else known.limits
+    limits = limits_for(options, earlier, Space(spec).names)
     sampler = options.sampler or known.notes.get("sampler", "auto")
     if sampler.lower() == "gradient":
         raise UsageError("The gradient sampler needs slopes, which only Python objectives give.")

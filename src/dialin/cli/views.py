@@ -1,11 +1,13 @@
 """The commands that only read: `show`, `best`, `report` and `dashboard`."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from dialin.analysis.text import edit_notice
 from dialin.cli.output import (
     as_text,
     outcome_of,
@@ -41,6 +43,8 @@ def show(options: Namespace) -> None:
     if options.number is not None:
         return _show_trial(journal, trial_of(history, options.number), options)
     if options.json:
+        if notice := edit_notice(history, history.front):
+            print(notice, file=sys.stderr)
         return print_json(_study_json(history))
     print_space(history)
     trials = history.trials
@@ -108,6 +112,8 @@ def _log_of(number: int, events: Sequence[Event], history: History) -> Iterator[
 
 def best(options: Namespace) -> None:
     history = open_journal(options).history
+    if notice := edit_notice(history, history.front):
+        print(notice, file=sys.stderr if options.json else sys.stdout)
     if len(history.goals) > 1:
         return _best_of_several(history, options)
     trial = history.best or open_study(options).best_trial  # which says why there is none
@@ -142,7 +148,7 @@ def _print_params(history: History, trial: Trial) -> None:
 
 def _print_commands(history: History, options: Namespace) -> None:
     if "logs" in history.notes:
-        from dialin.cli.programs.run import print_best_commands
+        from dialin.cli.programs.stored import print_best_commands
 
         print_best_commands(history, options.file)
 

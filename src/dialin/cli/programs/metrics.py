@@ -1,104 +1,114 @@
-"""Finding metrics in a program's output as it streams by."""
+"""Which of a metric's mentions in a program's output is its result.
 
-import codecs
-import json
-import math
+The last one is. If that is not certainly this metric, or not certainly one number, there is no
+result: an earlier value never stands in for it.
+"""
+
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-MAX_LINE = 1 << 20  # characters held at once; a longer line is read in overlapping pieces
-_OVERLAP = 4096
+from dialin.cli.programs.lines import Lines
+from dialin.cli.programs.mentions import Matched, Mention, Named
+from dialin.cli.programs.values import Quantity
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([0-B])")
-_NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|(?:nan|inf(?:inity)?)\b)"
-# Not the end of a longer name, such as val_loss or train/loss, nor an option that was echoed.
-_BEFORE = r"(?<!\w)(?<![\w-][-/@])(?<![^\W\d]\.)"
-# The number may be quoted or wrapped, as in tensor([0.3]). `more` is what makes it doubtful.
-_AFTER = (
-    r"""['"]?[ \t]{0,40}[=:][ \t]{0,40}(?:[A-Za-z][\w.]{0,40}\()?[\['"]{0,2}"""
-    rf"(?P<number>(?i:{_NUMBER}))(?P<more>(?:[,./:_]\d+)*)"
-)
-_ANY_NAME = re.compile(rf"{_BEFORE}(?P<name>[^\W\d][\w./@-]{{0,60}}){_AFTER}")
+_REDRAW = re.compile(r"[\r\b]+")
+_MAX_KINDS = 64  # of qualifiers that are remembered for one metric
 
-Value = float | str  # text where what was printed could be more than one number
+
+class Doubt(NamedTuple):
+    """`rivals` are the lines that could each be meant, or the one that cannot be read."""
+
+    rivals: Sequence[Mention]
 
 
 class Scanner:
-    """`latest` has the last value of each metric."""
+    def __init__(
+        self, names: Sequence[str], patterns: Mapping[str, re.Pattern[str]] | None = None
+    ) -> None:
+        patterns = patterns or {}
+        self._metrics = {
+            name: _Metric(Matched(patterns[name]) if name in patterns else Named(name))
+            for name in names
+        }
+        self._first = self._metrics[names[0]]
+        self._lines = Lines()
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.latest: dict[str, Value] = {}
-        self._names = names
-        self._pattern = re.compile(f"{_BEFORE}(?P<name>{'|'.join(map(re.escape, names))}){_AFTER}")
-        ends = {name.rpartition(".")[2] for name in names}
-        self._clues = ends | {json.dumps(end)[1:-1] for end in ends}
-        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        self._rest = ""
-
-    def feed(self, chunk: bytes) -> list[float]:
+    def feed(self, chunk: bytes) -> list[Quantity]:
         """The first metric's value in each line that this chunk completes."""
-        lines, _, self._rest = (self._rest + self._decoder.decode(chunk)).rpartition("\n")
-        found = [self._read(line) for line in self._worth_reading(lines)]
-        if len(self._rest) > MAX_LINE:
-            for line in self._worth_reading(self._rest):
-                self._read(line)
-            self._rest = f"_{self._rest[-_OVERLAP:]}"  # so that half a name is no name
-        return [value for value in found if isinstance(value, float)]
+        return self._read(self._lines.feed(chunk))
 
-    def _worth_reading(self, text: str) -> list[str]:
-        text = without_escapes(text)
-        lines = text.split("\n") if any(clue in text for clue in self._clues) else []
-        return [line for line in lines if any(clue in line for clue in self._clues)]
+    def finish(self) -> dict[str, Quantity | Doubt]:
+        """Each metric that was mentioned."""
+        self._read(self._lines.finish())
+        results = {name: metric.result() for name, metric in self._metrics.items()}
+        return {name: result for name, result in results.items() if result}
 
-    def _read(self, line: str) -> Value | None:
-        """A progress bar redraws its line many times, and still counts as one report."""
-        first = None
-        for drawn in line.split("\r"):
-            values = {n: v for n, v in _values(drawn, self._pattern) if n in self._names}
-            self.latest.update(values)
-            first = values.get(self._names[0], first)
-        return first
+    def _read(self, lines: Iterable[str]) -> list[Quantity]:
+        values = []
+        for line in lines:
+            before = self._first.n_updates
+            for drawn in _REDRAW.split(line) if "\r" in line or "\b" in line else (line,):
+                for metric in self._metrics.values():
+                    metric.read(drawn)
+            # A progress bar redraws its line many times, and still counts as one report.
+            if self._first.n_updates > before and isinstance(now := self._first.result(), Quantity):
+                values.append(now)
+        return values
 
 
-def without_escapes(text: str) -> str:
-    return _ESCAPES.sub("", text) if "\x1b" in text else text
+class _Metric:
+    """The latest mention of each kind: "loss", "val loss" and "best loss" are three kinds."""
 
+    def __init__(self, finder: Named | Matched) -> None:
+        self._finder = finder
+        self._latest: dict[frozenset[str], Mention] = {}
+        self.n_updates = 0
 
-def names_in(text: str) -> list[str]:
-    """Every metric that some output has, to suggest in place of one that it lacks."""
-    return list({name: 0 for line in text.splitlines() for name, _ in _values(line, _ANY_NAME)})
-
-
-def _values(line: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, Value]]:
-    if line.lstrip().startswith("{"):
-        try:
-            record = json.loads(line, parse_int=float)
-        except (ValueError, RecursionError):
-            pass  # such as a Python dict, which reads as text
-        else:
-            yield from _fields(record, "")
+    def read(self, line: str) -> None:
+        mentions = self._finder.mentions(line)
+        if not mentions:
             return
-    for match in pattern.finditer(line.replace("\N{MINUS SIGN}", "-")):
-        yield match["name"], _value(match["number"], match["more"])
+        # The name alone goes last, since on one line it wins over the name with a qualifier.
+        for mention in sorted(mentions, key=lambda each: not each.qualifiers):
+            if mention.is_loose:
+                if self._is_repeated_by(mention):
+                    continue
+                mention = replace(mention, value=None)
+            if self._is_aside(mention):
+                continue
+            if not mention.qualifiers:
+                self._latest.clear()
+            self._latest.pop(mention.qualifiers, None)
+            self._latest[mention.qualifiers] = mention
+            if len(self._latest) > _MAX_KINDS:
+                del self._latest[next(iter(self._latest))]
+            self.n_updates += 1
+
+    def result(self) -> Quantity | Doubt | None:
+        rivals = [each for each in self._latest.values() if not self._is_aside(each)]
+        if not rivals:
+            return None
+        value = rivals[-1].value
+        if value and all(rival.value == value for rival in rivals[:-1]):
+            return value
+        return Doubt(rivals)
+
+    def _is_aside(self, mention: Mention) -> bool:
+        return mention.remarks_on in self._latest
+
+    def _is_repeated_by(self, mention: Mention) -> bool:
+        """As by "saved with loss 0.25", after "loss: 0.2512"."""
+        known, said = self.result(), mention.value
+        if not (isinstance(known, Quantity) and said):
+            return False
+        if known == said:
+            return True
+        n_decimals = min(_decimals(known.number), _decimals(said.number))
+        return round(known.number, n_decimals) == round(said.number, n_decimals) != 0
 
 
-def _fields(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Value]]:
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _fields(value, f"{prefix}{key}.")
-        elif value is None:  # how strict JSON writes NaN
-            yield prefix + key, math.nan
-        elif isinstance(value, float | str) and re.fullmatch(_NUMBER, str(value), re.IGNORECASE):
-            yield prefix + key, _value(str(value), "")
-
-
-def _value(number: str, more: str) -> Value:
-    is_whole = number.lstrip("+-").isdecimal()
-    if is_whole and re.fullmatch(r"/0*[1-9]\d*", more):
-        return float(number) / float(more[1:])
-    if more and (is_whole or more[0] != ","):  # 0,5 or 1:30 or 1.234,5
-        return number + more
-    if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3},\d+", number + more):
-        return number + more
-    return float(number.lower().replace("d", "e"))
+def _decimals(number: float) -> int:
+    """At least two, since 0.3 may have been printed as 0.30."""
+    return max(2, len(f"{number:.12f}".rstrip("0").partition(".")[2]))

@@ -1,28 +1,43 @@
 """The `run` command."""
 
+import hashlib
 import re
 import shlex
 import shutil
 import sys
 from argparse import Namespace
-from dataclasses import replace
-from itertools import count
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from dialin.cli.arguments import UsageError
-from dialin.cli.output import outcome_of, pairs, print_lines, print_space, visible
+from dialin.cli.output import print_lines, print_space
+from dialin.cli.programs.commentary import Commentary
+from dialin.cli.programs.logs import logs_beside, writing
 from dialin.cli.programs.objective import Program, Programs
-from dialin.cli.programs.template import Slot, Template
-from dialin.cli.settings import existing, goals_for, set_up, stored_spec
+from dialin.cli.programs.result_file import alone_in
+from dialin.cli.programs.sources import sources
+from dialin.cli.programs.stored import (
+    Notes,
+    command_in,
+    print_best_commands,
+    shown_command,
+    unused_folder_name,
+)
+from dialin.cli.programs.template import BUILT_IN, Slot, Template, is_switch
+from dialin.cli.programs.units import Units
+from dialin.cli.settings import existing, goals_for, limits_for, set_up, stored_spec
 from dialin.cli.space_file import read_space
 from dialin.cli.studies import journal_of
+from dialin.errors import did_you_mean
 from dialin.events import Noted
+from dialin.fingerprint import digest_of_files
 from dialin.history import History
 from dialin.journal import Journal
+from dialin.redaction import redact_command
 from dialin.space.space import Space
 from dialin.study import Study
-from dialin.trial import State, Trial
+from dialin.trial import State
 
 
 def run(options: Namespace) -> None:
@@ -30,28 +45,45 @@ def run(options: Namespace) -> None:
     _check_options(options, earlier)
     template, goals = Template(options.program), goals_for(options, earlier)
     spec = _spec(options, template, earlier)
-    template.bind(Space(spec).names if spec else [])
+    parameters = Space(spec).names if spec else []
+    template.bind(parameters)
     _check_program(template)
+    _check_patterns(options, [*goals, *limits_for(options, earlier, parameters), *options.record])
+    result = _result_path(options, parameters)
+    command = {"command": template.masked().outline, "reading": _reading(options)}
     if earlier and not options.new_command:
-        _check_same_command(earlier, template)
+        _check_same_command(earlier, command)
     study = set_up(options, spec, goals, earlier)
     journal = journal_of(study)
-    journal.write(lambda history: _notes(history, options, template))
-    history = journal.history
-    needed = list(dict.fromkeys([*history.goals, *history.limits]))
-    program = stored_program(history, options.file)
-    program = replace(program, needed=needed, optional=options.record, reports=options.prune)
-    program.folder.mkdir(parents=True, exist_ok=True)
-    print_space(history)
-    print_lines(f"Running: {shlex.join(template.outline)}\nLogs: {program.folder}")
-    try:
-        _search(study, program, options)
-        print_lines(f"\n{study}")
-    finally:
-        print_best_commands(journal.history, options.file)
+    journal.write(lambda history: _notes(history, options, command))
+    history, logs = journal.history, logs_beside(options.file)
+    template.switches = history.notes["switches"]
+    program = Program(
+        template,
+        logs / history.notes["logs"],
+        needed=list(dict.fromkeys([*history.goals, *history.limits])),
+        optional=options.record,
+        patterns=dict(options.pattern),
+        result=result,
+        reports=options.prune,
+        source_digest=_digest(template, command),
+    )
+    with writing(program.folder):
+        program.folder.mkdir(parents=True, exist_ok=True)
+    with alone_in(logs) if result and _is_shared(result, parameters) else nullcontext():
+        print_space(history)
+        print_lines(f"Running: {shlex.join(command['command'])}\nLogs: {program.folder}")
+        try:
+            _search(study, program, options)
+            print_lines(f"\n{study}")
+        finally:
+            print_best_commands(journal.history, options.file)
 
 
 def _search(study: Study, program: Program, options: Namespace) -> None:
+    journal = journal_of(study)
+    targeted = [] if options.target is None else journal.history.goals
+    units = Units(journal, {*journal.history.limits, *targeted}, program.units_so_far)
     study.optimize(
         program,
         options.trials,
@@ -59,52 +91,21 @@ def _search(study: Study, program: Program, options: Namespace) -> None:
         timeout=options.timeout,
         target=options.target,
         patience=options.patience,
-        callbacks=[_Commentary()],
+        callbacks=[Commentary(options.prune)],
         retry_failed=True if options.retry_failed else False if options.new_points else None,
-        executor=Programs(program, options.jobs, options.devices),
+        executor=Programs(program, units, options.jobs, options.devices),
         trial_timeout=options.trial_timeout,
         pruner="auto" if options.prune else None,
         progress=sys.stderr.isatty(),
     )
 
 
-class _Commentary:
-    """A line for each trial, and the end of the output of each that fails."""
-
-    _has_failure = False
-
-    def __call__(self, study: Study, trial: Trial) -> None:
-        history = journal_of(study).history
-        point = pairs(history.labels[trial.number])
-        if trial.state is not State.FAILED:
-            mark = "  (best so far)" * (history.best == trial)
-            text = visible(f"{outcome_of(history, trial)}, with {point}{mark}")
-            print(f"dialin: trial {trial.number}: {text}", file=sys.stderr)
-        elif self._has_failure:  # the search itself shows the first
-            cause, _, ending = str(trial.error).partition("\n")
-            text = f"failed, with {visible(point)}\n{ending or cause}"
-            print(f"dialin: trial {trial.number} {text}", file=sys.stderr)
-        self._has_failure |= trial.state is State.FAILED
-
-
-def stored_program(history: History, file: str) -> Program:
-    return Program(Template(history.notes["command"]), _logs(file) / history.notes["logs"])
-
-
-def print_best_commands(history: History, file: str) -> None:
-    if "logs" in history.notes and (front := history.front):
-        program, is_one = stored_program(history, file), len(history.goals) == 1
-        print("\nBest command:" if is_one else "\nBest commands, none of which beats another:")
-        for trial in front:
-            if not is_one:
-                print_lines(f"# trial {trial.number}: {outcome_of(history, trial)}")
-            print(shlex.join(program.words_of(history, trial.number)))
-
-
 def _check_options(options: Namespace, earlier: Journal | None) -> None:
     if not options.program:
-        ran = earlier and earlier.history.notes.get("command")
-        hint = f"It last ran: {shlex.join(ran)}" if ran else "See `dialin run --help`."
+        notes = earlier.history.notes if earlier else {}
+        hint = "See `dialin run --help`."
+        if "logs" in notes:
+            hint = f"It last ran: {shown_command(notes)}"
         raise UsageError(f"Give the program to run, after --. {hint}")
     if options.trials is not None and options.more_trials is not None:
         raise UsageError("Give --trials (the study's total) or --more-trials, not both.")
@@ -133,27 +134,79 @@ def _check_program(template: Template) -> None:
         hint = "Put its interpreter in front, or make it executable and give its path."
     elif re.search(r"[=\s]", name):
         hint = "No shell runs it: give each word apart, and set variables with `env NAME=VALUE`."
-    raise ValueError(f"Cannot run {name!r}. {hint}")
+    raise ValueError(f"Cannot run {redact_command([name])[0]!r}. {hint}")
 
 
-def _check_same_command(earlier: Journal, template: Template) -> None:
-    ran = earlier.history.notes.get("command")
-    if ran and ran != template.outline and earlier.history.has_results:
+def _check_patterns(options: Namespace, metrics: list[str]) -> None:
+    names = [name for name, _ in options.pattern]
+    for name in names:
+        if name not in metrics:
+            raise UsageError(
+                f"--pattern is for {name!r}, which is no goal, --limit or --record."
+                f" {did_you_mean(name, metrics)}"
+            )
+        if names.count(name) > 1:
+            raise UsageError(f"{name!r} has more than one --pattern.")
+
+
+def _result_path(options: Namespace, parameters: list[str]) -> Template | None:
+    if options.result is None:
+        return None
+    result = Template([options.result])
+    if result.inline or not options.result:
+        raise UsageError("--result takes a path, such as '{dir}/result.json', with no ranges.")
+    result.check_names(parameters)
+    n_jobs = len(options.devices or [None]) if options.jobs is None else options.jobs
+    if n_jobs != 1 and _is_shared(result, parameters):
+        raise UsageError(
+            f"Trials that run at once would all write {options.result}. Put {{dir}} or {{trial}} in"
+            " the path, here and in the program's arguments, or use --jobs 1."
+        )
+    return result
+
+
+def _is_shared(path: Template, parameters: list[str]) -> bool:
+    return not any(name in BUILT_IN and name not in parameters for name in path.names)
+
+
+def _reading(options: Namespace) -> list[str]:
+    """The options that say how a result is read."""
+    words = [f"--pattern={name}={regex.pattern}" for name, regex in sorted(options.pattern)]
+    return words if options.result is None else [*words, f"--result={options.result}"]
+
+
+def _check_same_command(earlier: Journal, command: Notes) -> None:
+    notes = earlier.history.notes
+    if "logs" in notes and command_in(notes) != command_in(command) and earlier.history.has_results:
         raise ValueError(
-            f"Cannot resume {earlier.storage} with another command: it ran `{shlex.join(ran)}`."
-            " Go on with that, start a new study with another --name or file, or add --new-command"
-            " if the results still compare."
+            f"Cannot resume {earlier.storage} with another command, --pattern or --result: it ran"
+            f" `{shown_command(notes)}`. Go on with that, start a new study with another --name or"
+            " file, or add --new-command if the results still compare."
         )
 
 
-def _logs(file: str) -> Path:
-    return Path(f"{file}.logs").expanduser()
+def _digest(template: Template, command: Notes) -> str:
+    parts = [*command_in(command), digest_of_files(sources(template.outline))]
+    return f"command:{hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]}"
 
 
-def _notes(history: History, options: Namespace, template: Template) -> list[Noted]:
-    """A new study gets a new folder, so that it never meets a deleted study's checkpoints."""
-    stem = re.sub(r"[^\w-]", "_", options.name or "default")[:100]
-    names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
-    unused = (name for name in names if not (_logs(options.file) / name).exists())
-    notes = {"command": template.outline, "logs": history.notes.get("logs") or next(unused)}
-    return [Noted(notes)] if history.notes | notes != history.notes else []
+def _notes(history: History, options: Namespace, command: Notes) -> list[Noted]:
+    logs = history.notes.get("logs") or unused_folder_name(options.file, options.name)
+    notes = {**command, "logs": logs, "switches": _switches(history, command)}
+    if history.notes | notes == history.notes:
+        return []
+    is_new = "logs" in history.notes and command_in(history.notes) != command_in(command)
+    # Trials that have no digest would be taken for this command's.
+    return [Noted(notes, "command:earlier" if is_new and not history.digest else None)]
+
+
+def _switches(history: History, command: Notes) -> list[str]:
+    """By their choices. Where a command's empty value has given a result, it keeps its meaning."""
+    assert history.scope is not None
+    records = [pair for group in history.scope.space for pair in group.items()]
+    names = {name for name, record in records if is_switch(record.get("choices", []))}
+    if "logs" in history.notes and command_in(history.notes) == command_in(command):
+        complete = (trial for trial in history.trials if trial.state is State.COMPLETE)
+        empty = {name for t in complete for name, v in history.labels[t.number].items() if v == ""}
+        names |= empty.intersection(history.notes.get("switches", empty))
+    return sorted(names)

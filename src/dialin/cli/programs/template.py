@@ -1,27 +1,32 @@
 """A command line with placeholders: the parameters it declares, and its words for one trial."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from dialin.cli.output import as_text
 from dialin.cli.space_file import bounded
 from dialin.errors import SpaceError, did_you_mean
+from dialin.redaction import redact_command
 from dialin.space.parameters import naming
 
 BUILT_IN = ("trial", "seed", "dir")
 
 _NAME = r"[^\W\d][\w.-]*"
+_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _TOKENS = re.compile(
     rf"(?P<doubled>\{{\{{)"
+    # ${...} is Hydra's or a shell's, unless it gives numbers to search, as in ${price:1..9}.
+    rf"|(?<=\$)\{{(?!\s|{_NAME}:{_NUMBER}(?:\.\.|\|))"
     rf"|\{{\s*(?P<name>{_NAME})\s*(?::(?P<spec>[^{{}}]*))?\}}"
     rf"|(?P<broken>\{{\s*{_NAME}\s*(?:[:=]|$))"
     r"|[^{}]+|.",
     re.DOTALL,
 )
-_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
+_OPTION = re.compile(r"--?[^\W\d][\w.-]*")
 _RANGE = re.compile(rf"({_NUMBER})\s*\.\.(?!\.)\s*({_NUMBER})")
 _STEP = re.compile(rf"(?:step\s*=\s*)?({_NUMBER})")
 _FORMS = "Write a range like {lr:1e-5..1:log} or {depth:1..9}, or choices like {opt:adam|sgd}"
@@ -33,11 +38,21 @@ class Slot:
 
 
 class Template:
-    """`inline` has the parameters whose values the placeholders give."""
+    """`inline` has the parameters whose values the placeholders give.
+
+    `switches` are the parameters that stand alone, and are not the value of an option before them.
+    With `None`, an empty value never takes an option with it.
+    """
 
     def __init__(self, words: Sequence[str]) -> None:
         self.inline: dict[str, Any] = {}
         self.words = [list(self._parts(word)) for word in words]
+        self.switches: Collection[str] | None = ()
+
+    @classmethod
+    def from_outline(cls, outline: Sequence[str]) -> "Template":
+        """An outline doubles every brace that is text, so ${name} is a placeholder there."""
+        return cls([re.sub(rf"\$\{{(?={_NAME}\}})", "${ ", word) for word in outline])
 
     def _parts(self, word: str) -> Iterator[str | Slot]:
         position = depth = 0  # of braces that are plain text, as in JSON
@@ -63,18 +78,20 @@ class Template:
 
     @property
     def names(self) -> list[str]:
-        slots = (part for word in self.words for part in word if isinstance(part, Slot))
-        return list(dict.fromkeys(slot.name for slot in slots))
+        return list(dict.fromkeys(name for word in self.words for name in _slots(word)))
 
-    def bind(self, parameters: Sequence[str]) -> None:
-        """Check that each placeholder has values, and pass on the parameters that have none."""
-        used = self.names
-        for name in used:
+    def check_names(self, parameters: Sequence[str]) -> None:
+        for name in self.names:
             if name not in parameters and name not in BUILT_IN:
                 raise SpaceError(
                     f"{{{name}}} has no values. {did_you_mean(name, [*parameters, *BUILT_IN])}"
                     f" Or give it a range, as in {{{name}:1..9}}, or write {{{{{name}}}}} for text."
                 )
+
+    def bind(self, parameters: Sequence[str]) -> None:
+        """Check that each placeholder has values, and pass on the parameters that have none."""
+        self.check_names(parameters)
+        used = self.names
         if not parameters:
             raise SpaceError(f"The command has nothing to tune. {_FORMS}, in quotes.")
         self.words += [[f"--{name}=", Slot(name)] for name in parameters if name not in used]
@@ -82,32 +99,74 @@ class Template:
     @property
     def outline(self) -> list[str]:
         """The words without their ranges, which may change when a study is resumed."""
-        return [
-            "".join(
-                f"{{{part.name}}}"
-                if isinstance(part, Slot)
-                else re.sub("[{}]", r"\g<0>\g<0>", part)
-                for part in word
-            )
-            for word in self.words
-        ]
+        return [_outline(word) for word in self.words]
+
+    def masked(self) -> "Template":
+        """With a marker for each secret, and every placeholder where it was."""
+        masked = Template.from_outline(redact_command(self.outline))
+        for index, word in enumerate(self.words):
+            if _slots(masked.words[index]) != _slots(word):  # a secret ran into a placeholder
+                pieces = re.split(rf"((?<!\{{)\{{ ?{_NAME}\}})", _outline(word))
+                text = "".join(redact_command([piece])[0] for piece in pieces)
+                masked.words[index] = Template.from_outline([text]).words[0]
+        return masked
+
+    def with_text_in_paths(self, name: str, text: str) -> "Template":
+        """`text` for this placeholder in words such as runs/{trial}, but not in --id={trial}."""
+        slot, path_character = re.escape(f"{{{name}}}"), r"(?:[^\W\d]|/)"
+        in_path = rf"({path_character}[-.]?){slot}|(?<!\{{){slot}(?=[-.]?{path_character})"
+        changed = Template([re.sub(in_path, rf"\g<1>{text}", word) for word in self.outline])
+        changed.switches = self.switches
+        return changed
 
     def fill(self, values: Mapping[str, Any]) -> list[str]:
-        """A word that has an inactive parameter is left out, and so is its option."""
+        """A word that is empty or has an inactive parameter is left out, and so is its option."""
         filled: list[str] = []
         follows_option = False
         for word in self.words:
-            slots = [part.name for part in word if isinstance(part, Slot)]
+            slots = _slots(word)
             text = "".join(
-                as_text(values.get(p.name, "")) if isinstance(p, Slot) else p for p in word
+                _spelt(values.get(p.name, "")) if isinstance(p, Slot) else p for p in word
             )
-            if any(name not in values for name in slots):
-                if follows_option and not text.startswith("-") and "=" not in text:
-                    filled.pop()
-            elif text or not slots:  # an empty choice switches a flag off
+            is_inactive = any(name not in values for name in slots)
+            if not (is_inactive or (slots and not text)):
                 filled.append(text)
+            elif follows_option and self._is_value(slots, text, is_inactive):
+                filled.pop()
             follows_option = not slots and bool(re.fullmatch(r"--?\w[\w.-]*", text))
         return filled
+
+    def _is_value(self, slots: list[str], text: str, is_inactive: bool) -> bool:
+        if text.startswith("-") or "=" in text:
+            return False
+        return is_inactive if self.switches is None else set(slots).isdisjoint(self.switches)
+
+
+def is_switch(choices: Sequence[Any]) -> bool:
+    """Whether a parameter's choices are arguments of their own, such as --amp or +model=big."""
+    return any(isinstance(each, str) and (_OPTION.match(each) or "=" in each) for each in choices)
+
+
+def _slots(word: Sequence[str | Slot]) -> list[str]:
+    return [part.name for part in word if isinstance(part, Slot)]
+
+
+def _outline(word: Sequence[str | Slot]) -> str:
+    text = ""
+    for part in word:
+        if isinstance(part, Slot):
+            text += f"{{ {part.name}}}" if text.endswith("$") else f"{{{part.name}}}"
+        else:
+            text += re.sub("[{}]", r"\g<0>\g<0>", part)
+    return text
+
+
+def _spelt(value: Any) -> str:
+    """argparse takes -5e-05 for an option, but -0.00005 for a number."""
+    if isinstance(value, float) and value < 0 and "e" in str(value):
+        digits = f"{Decimal(str(value)):f}"
+        return digits if "." in digits else f"{digits}.0"
+    return as_text(value)
 
 
 def _range(text: str) -> Any:
