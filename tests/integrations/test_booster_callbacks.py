@@ -132,3 +132,26 @@ def test_a_booster_with_no_validation_set_is_refused_only_in_a_study():
     assert fit({}).n_estimators_ == 2
     with pytest.raises(dialin.ResultError, match="Give the booster a validation set"):
         in_turn(fit, [0.1], "minimize")
+
+
+@pytest.mark.parametrize("order", [["l1", "l2"], ["l2", "l1"]])
+@pytest.mark.parametrize("key", ["metric", "metrics"])
+def test_a_set_of_metrics_gives_the_same_one_in_any_order(order, key):
+    class Hashed(set):
+        """A set as some process's hash seed would order it."""
+
+        def __iter__(self):
+            return iter(order)
+
+    def fit(params):
+        callbacks = [LightGBMCallback(), lightgbm.record_evaluation(scores)]
+        data = {"train_set": lightgbm.Dataset(*FIT), "valid_sets": [lightgbm.Dataset(*HELD)]}
+        lightgbm.train(
+            {key: Hashed(order), **QUIET}, num_boost_round=2, callbacks=callbacks, **data
+        )
+        return 0
+
+    scores = {}
+    reports = in_turn(fit, [0.1], "minimize").best_trial.reports
+    assert list(scores["valid_0"]) == order
+    assert [value for _, value in reports] == scores["valid_0"]["l1"]
