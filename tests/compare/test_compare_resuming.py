@@ -9,14 +9,16 @@ import pandas as pd
 import pytest
 from scipy.stats import loguniform
 from sklearn.datasets import make_regression
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
-from sklearn.model_selection import KFold, RandomizedSearchCV
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
+from sklearn.pipeline import Pipeline
 
 import dialin
 
 X, Y = make_regression(60, 8, noise=40, random_state=0)
-SCORED = []
+SCORED, SHIFTS = [], {}
 FITS_PER_SEARCH = 3 * 2 + 1
 
 
@@ -24,13 +26,13 @@ def score(model, X, y):
     SCORED.append(model)
     if len(SCORED) == int(os.environ.get("DIE_AT", 0)):
         os.kill(os.getpid(), signal.SIGKILL)
-    return r2_score(y, model.predict(X))
+    return r2_score(y, model.predict(X)) + SHIFTS.get(model.solver, 0)
 
 
-def compare(storage, y=Y, **options):
-    """The comparison, and how many searches it took."""
+def compare(storage, y=Y, space=None, **options):
+    """The comparison, and how many searches it took. Checking a stored one takes a single fit."""
     SCORED.clear()
-    space = {"alpha": loguniform(1e-3, 1e3)}
+    space = space or {"alpha": loguniform(1e-3, 1e3)}
     defaults = {
         "samplers": {"tpe": "tpe", "theirs": RandomizedSearchCV(Ridge(), space, n_iter=3)},
         "outer_cv": KFold(3, shuffle=True),
@@ -40,7 +42,7 @@ def compare(storage, y=Y, **options):
         "racing": False,
     }
     result = dialin.compare(Ridge(), space, X, y, storage=storage, **defaults | options)
-    return result, len(SCORED) / FITS_PER_SEARCH
+    return result, len(SCORED) // FITS_PER_SEARCH
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
@@ -80,6 +82,36 @@ def test_only_what_has_changed_runs_again(tmp_path):
     assert compare(path, samplers=["random"], random_state=1)[1] == 3
     assert compare(path, samplers=["random"], n_iter=4)[0].table.trials["random"] == 4
     assert compare(path, samplers=["random"], scoring="neg_max_error")[0].table.score.max() < -1
+
+
+@pytest.mark.parametrize("edited", ["svd", "lsqr"])
+def test_an_edit_behind_any_label_runs_the_searches_again(tmp_path, monkeypatch, capsys, edited):
+    def result(storage):
+        space = {"solver": ["svd", "lsqr"], "alpha": [1, 2], "max_iter": [None]}
+        methods = {"grid": {"n_iter": 4}, "theirs": GridSearchCV(Ridge(), space)}
+        return compare(storage, space=space, samplers=methods)[0]
+
+    path = tmp_path / "run.db"
+    monkeypatch.setitem(SHIFTS, "lsqr", -1)  # so that it is never chosen
+    first = result(path)
+    with monkeypatch.context() as edit:
+        edit.setitem(SHIFTS, edited, 5)
+        changed = result(path)
+        assert changed.scores.equals(result(None).scores)
+        assert (changed.scores > 4).all(axis=None)
+        assert "no longer hold" in capsys.readouterr().err
+        assert result(path).searches.equals(changed.searches)
+    assert result(path).searches.equals(first.searches)
+
+
+def test_unseeded_models_and_objects_in_the_space_resume(tmp_path):
+    forests = dialin.Choice({"small": ExtraTreesRegressor(1), "large": ExtraTreesRegressor(2)})
+    space = {"model": forests, "model__max_depth": [2, None]}
+    options = {"samplers": ["grid"], "outer_cv": 2, "inner_cv": 2, "storage": tmp_path / "run.db"}
+    first, again = (
+        dialin.compare(Pipeline([("model", Ridge())]), space, X, Y, **options) for _ in range(2)
+    )
+    assert again.searches.equals(first.searches)
 
 
 if __name__ == "__main__":

@@ -211,10 +211,9 @@ def test_names_differ_with_content_and_with_nothing_else():
     def ingredients():
         frame = pd.DataFrame({"a": [1, 2], "b": ["x", "y"]})
         return [
-            *(make_scorer(lambda a, b, k=k: k) for k in (1, 2)),
-            *map(lambda k: lambda: k, (1, 2)),
-            lambda a: a + 1,
-            lambda a: a - 1,
+            *(make_scorer(max, k=k) for k in (1, 2)),
+            scores,
+            ingredients,
             partial(max, 1),
             partial(max, 2),
             frame,

@@ -11,10 +11,12 @@ from sklearn.utils import get_tags
 
 from dialin.context import current_trial, running
 from dialin.errors import SpaceError, did_you_mean
+from dialin.signals import heeding_interrupts
 from dialin.sklearn.caller import Caller
 from dialin.sklearn.folds import Data, Fold
 from dialin.sklearn.record import Notes, Record
 from dialin.sklearn.scoring import Scores, Scoring, check_refit
+from dialin.sklearn.seeding import missing_seeds
 from dialin.sklearn.spaces import settings
 from dialin.sklearn.steps import StepCache
 from dialin.trial import Params
@@ -47,6 +49,8 @@ class CrossValidation:
     races: bool
     caller: Caller = field(default_factory=Caller)
     fitted_before: dict[int, Notes] = field(default_factory=dict)  # by trial, and not run again
+    seed: int | None = None  # for estimators that have none
+    source_digest = None  # stored scores are checked by running folds again
 
     def __call__(self, params: Params) -> Scores:
         trial, goal, error = current_trial(), self.scoring.goal, None
@@ -82,9 +86,12 @@ class CrossValidation:
 
     def run_fold(self, params: Params, number: int, record: Record) -> Exception | None:
         """Add a fold to `record`. Returns the error of its fit, if `error_score` excuses it."""
-        with self.caller.applied():
+        with self.caller.applied(), heeding_interrupts():
             data, (train, test) = self.data, self.folds[number]
             model, keys = configured(self.estimator, params), self.steps.keys(params, number)
+            if self.seed is not None and (seeds := missing_seeds(model, self.seed, number)):
+                model.set_params(**seeds)
+                record.seed = self.seed
             is_pairwise = hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise
             if is_pairwise:
                 data.check_square()

@@ -1,29 +1,49 @@
-"""A name for a stored search that changes with anything that its scores depend on."""
+"""A name for a stored search, from its data and settings. Code counts by its name alone."""
 
 import copyreg
 import hashlib
 from collections.abc import Iterator, Mapping
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, cast
 
 import joblib
 import numpy as np
 import scipy.sparse
 
+from dialin.sklearn.spaces import Alternatives
+from dialin.space.specs import Choice, When
+
+_DIGITS = 14  # 0.1.0 used 16, by which its studies are known
+
 
 def study_name(estimator: Any, *ingredients: Any) -> str:
     digest = hashlib.sha256()
     for part in _parts((estimator, ingredients), ()):
         digest.update(part.encode(errors="backslashreplace") + b"\0")
-    return f"{type(estimator).__name__}-{digest.hexdigest()[:16]}"
+    return f"{type(estimator).__name__}-{digest.hexdigest()[:_DIGITS]}"
+
+
+def objects_in(dicts: Alternatives) -> list[Any]:
+    """Listed values in full: a label need not show what stands behind it."""
+    objects = []
+    for spec in (spec for specs in dicts for spec in specs.values()):
+        while isinstance(spec, When):
+            spec = spec.parameter
+        if isinstance(spec, Choice):
+            spec = spec.options
+        if isinstance(spec, list | tuple | Mapping):
+            objects.append(spec)
+    return objects
 
 
 def _parts(value: Any, path: tuple[int, ...]) -> Iterator[str]:
-    """A pickle will not do: it refuses lambdas, knows a function by its name, and holds caches."""
+    """A pickle will not do: it refuses lambdas, and holds caches."""
     if value is None or isinstance(value, str | bytes | int | float | np.generic):
         yield repr(value)
     elif isinstance(value, type):
         yield f"{value.__module__}.{value.__qualname__}"
+    elif isinstance(value, FunctionType):
+        yield value.__qualname__
     elif isinstance(value, ModuleType):
         yield value.__name__
     elif id(value) in path:
@@ -56,10 +76,6 @@ def _contents(value: Any) -> list[Any]:
         return [str(value.dtype), np.asarray(value.index), np.asarray(value)]
     if hasattr(value, "__array__"):
         return [list(getattr(value, "columns", ())), np.asarray(value)]
-    if isinstance(value, FunctionType):
-        return _function_contents(value)
-    if isinstance(value, CodeType):
-        return [value.co_code, value.co_consts, value.co_names]
     return _state(value)
 
 
@@ -75,17 +91,4 @@ def _state(value: Any) -> list[Any]:
         ) from None
     if isinstance(reduced, str):
         return [reduced]
-    parts = [list(part) if isinstance(part, Iterator) else part for part in reduced]
-    # A method is pickled by its name alone.
-    return [*parts, getattr(value, "__func__", None)]
-
-
-def _function_contents(function: FunctionType) -> list[Any]:
-    """Its code, and the values that it closes over or reads as plain global constants."""
-    if (function.__module__ or "").startswith(("sklearn.", "numpy", "scipy.")):
-        return [function.__module__, function.__qualname__]
-    code = function.__code__
-    cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    read = [function.__globals__.get(name) for name in code.co_names]
-    constants = [value for value in read if isinstance(value, str | int | float | np.ndarray)]
-    return [code, function.__defaults__, function.__kwdefaults__, cells, constants]
+    return [list(part) if isinstance(part, Iterator) else part for part in reduced]

@@ -10,6 +10,7 @@ from dialin.errors import check_count
 from dialin.pruners.racing import Racing
 from dialin.samplers import Grid, Sampler, get_sampler
 from dialin.samplers.scouting import Scouting
+from dialin.sklearn.aliases import check_obeyed
 from dialin.sklearn.builtin import builtin_space
 from dialin.sklearn.folds import Fold
 from dialin.sklearn.scoring import Scoring
@@ -35,13 +36,17 @@ class Plan:
     seed: int | None
 
     @classmethod
-    def of(cls, search: "SearchCV", scoring: Scoring, folds: list[Fold]) -> Self:
+    def of(
+        cls, search: "SearchCV", scoring: Scoring, folds: list[Fold], fit_params: Params
+    ) -> Self:
         check_count("n_iter", search.n_iter)
         given, own = _given_space(search), None
         if given is None:
-            space, own = builtin_space(search.estimator, min(len(fold.train) for fold in folds))
+            n_rows = min(len(fold.train) for fold in folds)
+            space, own = builtin_space(search.estimator, n_rows, fit_params)
         else:
             space = alternatives(given)
+            check_obeyed(search.estimator, space)
         sampler, n_points, n_trials = get_sampler(search.sampler), grid_size(space), search.n_iter
         is_grid = isinstance(sampler, Grid)
         if n_trials is None and not (is_grid and own is None):

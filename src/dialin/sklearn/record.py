@@ -17,6 +17,7 @@ class Record:
     """Lists have an entry per fold that ran. A plain number stands for every metric.
 
     `is_fatal` marks a failure that must end the search, such as a misspelt parameter.
+    `seed` gave their seeds to the estimators that had none.
     """
 
     test_scores: list[float | Scores] = field(default_factory=list)
@@ -26,6 +27,7 @@ class Record:
     fit_errors: list[str] = field(default_factory=list)
     score_errors: list[str] = field(default_factory=list)
     is_fatal: bool = False
+    seed: int | None = None
 
     @classmethod
     def of(cls, trial: Trial) -> Self:
@@ -47,7 +49,7 @@ class Record:
 
     def extend(self, later: Self) -> None:
         for name, value in vars(later).items():
-            setattr(self, name, value if name == "is_fatal" else getattr(self, name) + value)
+            setattr(self, name, getattr(self, name) + value if isinstance(value, list) else value)
 
     @property
     def names(self) -> list[str]:

@@ -1,40 +1,47 @@
 """A plan carried out by a `Study`."""
 
 import time
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 from dialin.analysis.text import shown, shown_point
 from dialin.errors import SearchFailedError, check_seconds
 from dialin.executors.job import Outcome
 from dialin.sklearn.candidate import CrossValidation
-from dialin.sklearn.executing import executor_for
+from dialin.sklearn.executing import scheduled, workers_for
 from dialin.sklearn.failures import is_fatal, raise_again
-from dialin.sklearn.naming import study_name
 from dialin.sklearn.plan import Plan
-from dialin.sklearn.record import Notes, Record
-from dialin.space.records import record_space
-from dialin.space.space import Space
+from dialin.sklearn.record import Record
+from dialin.sklearn.resuming import HELD, Resumption, held
 from dialin.study import Study
 from dialin.trial import State, Trial
 
 if TYPE_CHECKING:
     from dialin.sklearn.search import SearchCV
 
-_HELD = "ended_out_of_turn"  # a note on the study
 
-
-def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossValidation) -> Study:
+def run_study(search: "SearchCV", plan: Plan, objective: CrossValidation) -> Study:
     check_seconds("timeout", search.timeout)
-    executor = executor_for(search, plan, objective, lambda held: _save_held(study, held))
+    workers = workers_for(search, plan, objective)
+    name, resumption = None, None
+    if search.storage is not None:
+        options = {"executor": workers.executor, "trial_timeout": search.trial_timeout}
+        resumption = Resumption(search, plan, objective, **options)
+        name = resumption.choose()
     study = Study(
         plan.space,
         {objective.scoring.goal: "maximize"},
         sampler=plan.sampler,
         seed=plan.seed,
         storage=search.storage,
-        name=None if search.storage is None else _name(search, plan, space, objective),
+        name=name,
     )
-    objective.fitted_before = _held(study)
+    if resumption:
+        if resumption.notes:
+            study.annotate(**resumption.notes)
+        objective.fitted_before = held(study)
+        objective.seed = study.seed + 1  # a record leaves out a zero
+    executor = scheduled(workers, search, plan, objective, partial(_save_held, study))
     if plan.own is not None:
         study.enqueue(plan.own, once=True)
 
@@ -67,6 +74,8 @@ def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossVali
 
     began, left = time.monotonic(), search.timeout
     retries: bool | None = any(is_fatal(trial, objective) for trial in study.trials) or None
+    if resumption and resumption.has_mended_failures:
+        retries = True
     while optimize(plan.n_trials, left, retries):  # most of a grid may be invalid by design
         left, retries = search.timeout and search.timeout - (time.monotonic() - began), False
         if left is not None and left <= 0:
@@ -74,33 +83,14 @@ def run_study(search: "SearchCV", plan: Plan, space: Space, objective: CrossVali
     # The time may all have gone on starting the workers, and a model is still wanted.
     if all(trial.state is State.RUNNING for trial in study.trials):
         optimize(1, None, None)
-    if study.notes.get(_HELD):
+    if study.notes.get(HELD):
         _save_held(study, [])
     return study
 
 
-def _held(study: Study) -> dict[int, Notes]:
-    """The folds of candidates that ended out of turn, and are not yet recorded as trials."""
-    saved, trials = study.notes.get(_HELD, []), study.trials
-    return {number: notes for number, notes in saved if trials[number].state is State.RUNNING}
-
-
 def _save_held(study: Study, outcomes: list[Outcome]) -> None:
     new = {outcome.number: outcome.notes for outcome in outcomes if not outcome.error}
-    study.annotate(**{_HELD: list((_held(study) | new).items())})
-
-
-def _name(search: "SearchCV", plan: Plan, space: Space, objective: CrossValidation) -> str:
-    """Neither the budget nor the workers count, so a search can go on with more of either."""
-    scoring = search.scoring, objective.scoring.goal, search.error_score, objective.scores_training
-    method = search.sampler, plan.pruner, plan.seed
-    points = record_space(space), _objects(plan.space)
-    return study_name(objective.estimator, objective.data, objective.folds, scoring, method, points)
-
-
-def _objects(dicts: list[dict[str, Any]]) -> list[Any]:
-    """Listed values in full: a label does not show a function's code."""
-    return [values for specs in dicts for values in specs.values() if isinstance(values, list)]
+    study.annotate(**{HELD: list((held(study) | new).items())})
 
 
 def _line(trial: Trial, n_folds: int) -> str:

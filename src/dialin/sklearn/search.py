@@ -16,6 +16,7 @@ from sklearn.utils.metadata_routing import process_routing
 from dialin.errors import suggests_keywords
 from dialin.pruners.racing import Racing
 from dialin.samplers import Sampler
+from dialin.signals import heeding_interrupts
 from dialin.sklearn.candidate import CrossValidation, configured
 from dialin.sklearn.failures import tell_failures
 from dialin.sklearn.folds import Data, Fold, fixed_folds
@@ -90,7 +91,7 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
         fit_params, score_params, split_params = self._routed(params, scoring)
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         folds = fixed_folds(splitter.split(X, y, **split_params))
-        plan = Plan.of(self, scoring, folds)
+        plan = Plan.of(self, scoring, folds, fit_params)
         data, space = Data(X, y, fit_params, score_params), Space(plan.space)
         estimator, races = clone(self.estimator), plan.pruner is not None
         objective = CrossValidation(
@@ -106,7 +107,7 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
         if self.verbose:
             limit = f"each of {plan.n_candidates} candidates" if plan.n_candidates else "each point"
             print(f"Fitting {'up to ' * races}{len(folds)} folds for {limit}")
-        study = run_study(self, plan, space, objective)
+        study = run_study(self, plan, objective)
         trials, points = rows_of(study.trials, plan.space, space)
         tell_failures(trials, scoring.error_score)
         results = Results(trials, points, scoring, len(folds))
@@ -158,7 +159,8 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
 
     def _refit(self, data: Data) -> None:
         model, start = configured(self.estimator, self.best_params_), time.perf_counter()
-        model.fit(*(data.X,) if data.y is None else (data.X, data.y), **data.fit_params)
+        with heeding_interrupts():
+            model.fit(*(data.X,) if data.y is None else (data.X, data.y), **data.fit_params)
         self.best_estimator_, self.refit_time_ = model, time.perf_counter() - start
         if hasattr(model, "feature_names_in_"):
             self.feature_names_in_ = model.feature_names_in_

@@ -10,6 +10,7 @@ from typing import Any
 import cloudpickle
 from sklearn.pipeline import Pipeline
 
+from dialin.signals import heeding_interrupts
 from dialin.space.labels import Description
 from dialin.space.space import Space
 from dialin.trial import Params
@@ -46,7 +47,8 @@ class StepCache:
     def recall(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         """`compute` gives data, or a tuple of data and fitted steps."""
         if key not in self._kept:
-            result = compute()
+            with heeding_interrupts():  # a step that was cut short must not be kept
+                result = compute()
             self._n_bytes += size_of(result) if self._n_bytes <= MAX_BYTES else 0
             if self._n_bytes > MAX_BYTES:
                 return result

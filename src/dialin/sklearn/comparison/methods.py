@@ -10,14 +10,13 @@ from dialin.errors import check_count, check_keywords, check_seconds, did_you_me
 from dialin.samplers import BY_NAME, Sampler
 from dialin.sklearn.candidate import configured
 from dialin.sklearn.folds import Fold
-from dialin.sklearn.naming import study_name
+from dialin.sklearn.naming import objects_in, study_name
 from dialin.sklearn.plan import Plan
 from dialin.sklearn.scoring import Scoring
 from dialin.sklearn.search import SearchCV
-from dialin.sklearn.spaces import alternatives
+from dialin.sklearn.spaces import Alternatives, alternatives
 from dialin.space.records import record_space
 from dialin.space.space import Space
-from dialin.space.specs import Choice
 from dialin.study import Study
 
 SHARED_OPTIONS = ("racing", "timeout", "trial_timeout", "error_score")
@@ -110,14 +109,28 @@ def _check(search: Any, folds: list[Fold]) -> None:
         check_seconds("timeout", search.timeout)
         check_seconds("trial_timeout", search.trial_timeout)
         scoring = Scoring(search.estimator, search.scoring, search.refit, search.error_score)
-        plan = Plan.of(clone(search), scoring, folds)
+        plan = Plan.of(clone(search), scoring, folds, {})
         Study(plan.space, sampler=plan.sampler)  # refuses a sampler that does not suit the space
         for specs in filter(None, plan.space):  # and the estimator refuses a misspelt name
             configured(search.estimator, Study(specs, sampler="random", seed=0).ask().params)
 
 
+def space_of(search: Any) -> Space | None:
+    """The space that the search was given, if Dialin can read it."""
+    for name in _SPACES:
+        if (given := getattr(search, name, None)) is not None:
+            dicts = alternatives(given)
+            return None if _is_foreign(dicts) else Space(dicts)
+    return None
+
+
+def _is_foreign(dicts: Alternatives) -> bool:
+    specs = (spec for specs in dicts for spec in specs.values())
+    return any(type(spec).__module__.startswith("optuna") for spec in specs)
+
+
 def fingerprint(search: Any) -> str:
-    """Changes with anything that the search's results depend on, apart from the data."""
+    """Changes with any setting that the search's results depend on."""
     options = search.get_params(deep=False)
     for name in ("n_jobs", "executor", "verbose"):
         options.pop(name, None)
@@ -128,7 +141,4 @@ def fingerprint(search: Any) -> str:
 def _stable(space: Any) -> Any:
     """A SciPy distribution holds a random state, so a space is known by its record and choices."""
     dicts = alternatives(space)
-    specs = [spec for specs in dicts for spec in specs.values()]
-    is_foreign = any(type(spec).__module__.startswith("optuna") for spec in specs)
-    listed = [spec for spec in specs if isinstance(spec, list | tuple | Choice)]
-    return specs if is_foreign else (record_space(Space(dicts)), listed)
+    return dicts if _is_foreign(dicts) else (record_space(Space(dicts)), objects_in(dicts))

@@ -12,11 +12,13 @@ from sklearn.utils import check_random_state, indexable
 from dialin.analysis.text import shown, shown_time
 from dialin.errors import check_count, check_keywords, is_number
 from dialin.sklearn.comparison.contest import Contest
-from dialin.sklearn.comparison.methods import SHARED_OPTIONS, fingerprint, read_methods
+from dialin.sklearn.comparison.methods import SHARED_OPTIONS, read_methods
 from dialin.sklearn.comparison.nesting import nested_folds
+from dialin.sklearn.comparison.resuming import stored_labels
 from dialin.sklearn.comparison.wording import cause
 from dialin.sklearn.naming import study_name
-from dialin.study import Study
+from dialin.sklearn.resuming import study_names
+from dialin.study import Study, load
 from dialin.trial import State, Trial
 
 if TYPE_CHECKING:
@@ -68,18 +70,23 @@ def compare(
     shared = {"estimator": model, "space": space, "n_iter": n_iter, "scoring": scoring, **options}
     searches = read_methods(samplers, shared, nests[0].inner)
 
-    # Methods are told apart inside the study, so that changing one keeps the others' results.
-    names = {f"{n} ({fingerprint(s)})" if storage else n: n for n, s in searches.items()}
+    contest = Contest(searches, nests, X, y, params, seed, is_stored=storage is not None)
+    workers = {"n_jobs": n_jobs, "executor": executor}
+    title, names = None, {name: name for name in searches}
+    if storage is not None:
+        title = f"compare-{study_name(model, X, y, params, nests, seed)}"
+        stored = load(storage, title).trials if title in study_names(storage) else []
+        names = {label: name for name, label in stored_labels(contest, stored, **workers).items()}
+    contest.names = names
     study = Study(
         {"method": list(names), "fold": range(len(nests))},
         "maximize",
         sampler="grid",
         seed=0,
         storage=storage,
-        name=f"compare-{study_name(model, X, y, params, nests, seed)}" if storage else None,
+        name=title,
     )
-    contest = Contest({key: searches[n] for key, n in names.items()}, nests, X, y, params, seed)
-    _finish(study, contest, names, progress, n_jobs=n_jobs, executor=executor)
+    _finish(study, contest, names, progress, **workers)
 
     ended = {(names[t.params["method"]], t.params["fold"]): t for t in _trials(study, names)}
     trials = {name: [ended.get((name, fold)) for fold in range(len(nests))] for name in searches}
