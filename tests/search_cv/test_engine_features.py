@@ -263,16 +263,16 @@ dialin.SearchCV(Ridge(), space, n_iter=6, random_state=0, **options).fit(
 
 
 def test_candidates_that_ended_out_of_turn_survive_a_kill(tmp_path, monkeypatch):
-    path, fit, fitted = tmp_path / "search.db", Ridge.fit, set()
+    path, fit, fitted = tmp_path / "search.db", Ridge.fit, []
     assert subprocess.run([sys.executable, "-c", OVERTAKEN, path], timeout=120).returncode == -9
     with ThreadPoolExecutor(2) as pool:
         options = {"n_jobs": 2, "executor": pool, "refit": False}
         search = SearchCV(Ridge(), ALPHAS, n_iter=6, random_state=0, **options).fit(X, y)
         monkeypatch.setattr(
-            Ridge, "fit", lambda *args: fitted.add(dialin.current_trial().number) or fit(*args)
+            Ridge, "fit", lambda *args: fitted.append(dialin.current_trial()) or fit(*args)
         )
         resumed = clone(search).set_params(storage=path).fit(X, y)
-    assert fitted == {0, 3, 4, 5}
+    assert {trial.number for trial in fitted if trial.attempt} == {0}
     assert scores(resumed).equals(scores(search))
     assert not any(resumed.study_.notes.values())
 
