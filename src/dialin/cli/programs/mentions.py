@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from dialin.cli.programs.records import field_value, fields, parse_record
@@ -30,6 +30,7 @@ _NOT_QUALIFIERS = re.compile(
 )
 _FILLERS = frozenset(("the", "a", "final", "last", "latest", "current", "new", "so", "far"))
 _ASIDES = frozenset(("best", "min", "max", "lowest", "highest", "previous", "prev", "initial"))
+_NEW_BEST = re.compile(r"\bnew best\b", re.I)  # this is the latest value, not an aside
 _LABEL = re.compile(r"(?<![\w.])[^\W\d][\w/]*+(?!\W{1,4}\d)")  # a word with no number of its own
 
 _BARS = re.compile(r"[|│┃║]")
@@ -180,18 +181,16 @@ def names_of(record: Any) -> list[str]:
 
 
 def _qualifiers(before: str) -> frozenset[str]:
-    before = before.rstrip("'\"")
+    before = _NEW_BEST.sub("", before.rstrip("'\""))
     match = _WORDS.search(before)
     if not match:
         label = _SPLIT_LABEL.search(before)  # as in "[val] loss" and "phase=val loss"
         return frozenset([label[1].lower()] if label else [])
     words = match[0].lower().split()
-    kept = set(_ASIDES.intersection(words))
-    for word in reversed(words):
-        if _NOT_QUALIFIERS.fullmatch(word):
-            break
-        kept.add(word)
-    return frozenset(kept - _FILLERS)
+    if words[0] == "min" and before[: match.start()].rstrip()[-1:].isdigit():
+        words[0] = "minutes"  # perhaps, so the mention cannot be set aside as a minimum
+    kept = takewhile(lambda word: not _NOT_QUALIFIERS.fullmatch(word), reversed(words))
+    return frozenset(kept) - _FILLERS
 
 
 def _cells(line: str) -> list[str]:
