@@ -38,13 +38,11 @@ class Monitor:
         pruner, sign = self._pruner, history.signs[0]
         if pruner is None:
             return Orders(sign)
+        if (bars := pruner.bars(history)) is not None:
+            return Orders(sign, {float(step): float(bar) for step, bar in bars.items()})
         if self._is_live:
-            bars = pruner.bars(history)
-        else:
-            bars = pruner.bars_without_channel(history, number)
-        if bars is None:
-            return Orders(sign, spacing=pruner.spacing if self._is_live else None)
-        return Orders(sign, {float(step): float(bar) for step, bar in bars.items()})
+            return Orders(sign, spacing=pruner.spacing)
+        return Orders(sign, stops=pruner.stops_without_channel(history, number))
 
     def answer(self, reported: Reported, is_question: bool) -> bool:
         with self._journal.lock:

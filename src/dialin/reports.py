@@ -11,6 +11,9 @@ from dialin.trial import SIGNS, Curve
 
 _SOURCE = "report was given"
 
+# (n, bar, ceiling): a trial stops if the loss of its nth step is in (bar, ceiling], or not finite.
+Stop = tuple[int, float, float]
+
 
 class ReportError(ResultError):
     """`report` was given something that it cannot record."""

@@ -34,8 +34,8 @@ def states(study):
 
 def test_a_low_learning_rate_that_starts_slowly_and_ends_best_runs_to_the_end():
     objective = training(lambda rate, step: 0.3 * rate + math.exp(-rate * step), 100)
-    study = in_turn(objective, [0.6, 0.9, 0.3, 0.1, 0.05, 0.002, 0.8])
-    assert states(study) == "cpcccpp"
+    study = in_turn(objective, [0.6, 0.9, 0.001, 0.3, 0.1, 0.05, 0.002, 0.8])
+    assert states(study) == "ccccccpp"
     assert study.best_params["x"] == 0.05
 
 
@@ -47,13 +47,13 @@ def boosted(rate, step):
 @pytest.mark.parametrize("rate", [0.1, 0.05, 0.03, 0.02])
 def test_a_slow_starter_with_a_long_tail_runs_on_to_win(rate):
     assert boosted(rate, 500) < boosted(0.25, 500)
-    assert states(in_turn(training(boosted, 500), [0.25, rate, 0.9])) == "ccp"
+    assert states(in_turn(training(boosted, 500), [0.25, 1, 0.001, rate, 0.9])) == "ccccp"
 
 
 def test_a_near_miss_that_started_slowly_is_rated_above_a_quick_start_that_stalled():
-    study = in_turn(training(boosted, 500), [0.06, 0.01, 0.5])
-    assert states(study) == "cpp"
-    best, slow, stalled = final_losses(study._history)
+    study = in_turn(training(boosted, 500), [0.06, 0.001, 0.01, 0.5])
+    assert states(study) == "ccpp"
+    best, _, slow, stalled = final_losses(study._history)
     assert best < slow < stalled
     assert stalled == pytest.approx(boosted(0.5, 500), rel=0.05)
 
@@ -88,8 +88,8 @@ def test_the_numbering_of_steps_makes_little_difference(first, stride):
 
 def test_a_late_bloomer_that_wins_an_audit_buys_time_for_the_next():
     objective = training(lambda x, step: x + (x < 0.3 and step < 10) + 0.1 / step)
-    study = in_turn(objective, [0.5, 0.25, *np.linspace(0.6, 1, 13), 0.2, 0.1])
-    assert states(study) == "c" + "p" * 14 + "cc"
+    study = in_turn(objective, [0.5, 1, 0.25, *np.linspace(0.6, 0.9, 12), 0.2, 0.1])
+    assert states(study) == "cc" + "p" * 13 + "cc"
 
 
 def test_a_trial_with_more_rounds_is_judged_by_where_its_own_rounds_lead():
@@ -99,6 +99,17 @@ def test_a_trial_with_more_rounds_is_judged_by_where_its_own_rounds_lead():
     study = in_turn(objective, [{"x": x, "rounds": n} for x, n in points], space)
     assert states(study) == "cc"
     assert study.best_trial.number == 1
+
+
+def test_a_trial_that_trails_further_than_any_complete_one_did_runs_to_the_end():
+    study = in_turn(training(lambda x, step: x + 1 / step), [0.1, 0.2, 0.25, 0.9, 0.8, 1])
+    assert states(study) == "ccpcpp"
+
+
+def test_a_diverged_trial_needs_no_precedent_and_sets_none():
+    objective = training(lambda x, step: (1e6 if x == 1 else x) + 1 / step)
+    assert states(in_turn(objective, [0.1, 0.2, 1])) == "ccp"
+    assert states(in_turn(objective, [1, 0.2, 0.1, 0.9, 0.8])) == "ccccp"
 
 
 def test_noise_alone_stops_few_trials():
@@ -145,7 +156,7 @@ def test_the_scale_makes_no_difference(scale):
 def test_estimates_rank_pruned_trials_as_their_results_would_have():
     points = [0.1, *np.random.default_rng(0).uniform(0.2, 1, 6)]
     study = in_turn(training(lambda x, step: x + 1 / step), points)
-    assert states(study) == "cpppppp"
+    assert states(study) == "ccppppp"
     np.testing.assert_array_equal(np.argsort(final_losses(study._history)), np.argsort(points))
 
 

@@ -3,13 +3,14 @@
 import math
 import os
 import threading
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from dialin.context import Pruned
 from dialin.events import Reported
-from dialin.reports import is_asked, read_report
+from dialin.reports import Stop, is_asked, read_report
 from dialin.trial import Curve
 
 # Takes the latest reports to the driver. If they are a question, the answer says whether to go
@@ -25,18 +26,28 @@ class Orders:
     """When a trial stops. `bars` are the worst values allowed, by step; `sign` makes them losses.
 
     The driver is asked each time the reports have grown by the share `spacing`, or else never.
+    `stops` go by the count of steps, in order, since a trial's own steps are not known in advance.
     """
 
     sign: int = 1
     bars: Mapping[float, float] | None = None
     spacing: float | None = None
+    stops: Sequence[Stop] | None = None
 
     def is_missed_by(self, curve: Curve) -> bool:
         """Whether the last report misses its bar. NaN misses every finite one."""
-        if not (self.bars and curve.is_last_judged):
+        if not curve.is_last_judged:
             return False
-        bar = self.bars.get(curve.steps[-1], math.nan) * self.sign
-        return bar < math.inf and not curve.values[-1] * (curve.sign or self.sign) <= bar
+        loss = curve.values[-1] * (curve.sign or self.sign)
+        if self.bars:
+            bar = self.bars.get(curve.steps[-1], math.nan) * self.sign
+            return bar < math.inf and not loss <= bar
+        stops, n = self.stops or (), len(curve.judged)
+        index = bisect_left(stops, n, key=lambda stop: stop[0])
+        if index == len(stops) or stops[index][0] != n:
+            return False
+        _, bar, ceiling = stops[index]
+        return bar < loss <= ceiling or not math.isfinite(loss)
 
 
 class Reporter:

@@ -1,20 +1,25 @@
 """What the partial curves of pruned trials say about how they would have ended."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
+from statistics import median_high
+from typing import Any
 
 import numpy as np
 
 from dialin.arrays import Floats
 from dialin.history import History
-from dialin.models.lines import Line
+from dialin.models.lines import SHARES, Line
 from dialin.models.warp import on_scale
 from dialin.trial import State, Trial
 
 _MAX_COMPARED = 60  # the latest complete trials, which bounds the cost in a long study
 _MIN_AGREEMENT = 0.6  # the rank correlation of last reports with results
 _MIN_SIGMAS = 1.75  # its size against chance: five trials at the least
+_DIVERGED = 25  # times the largest report of a typical trial: more than a schedule takes back
+_SAME_LENGTH = 0.05  # runs that end on a time limit differ by up to this share
 
 
 class Curves:
@@ -23,7 +28,7 @@ class Curves:
     def __init__(self, history: History) -> None:
         self.history, self.n_events = history, history.n_events
         self._sign = history.signs[0]
-        self._lines: dict[tuple[int, int], tuple[Trial, Line]]
+        self._lines: dict[tuple[int, int, bool], tuple[Trial, Line]]
         self._lines = history.cache.setdefault("lines", {})
 
     @classmethod
@@ -35,13 +40,38 @@ class Curves:
 
     def line(self, trial: Trial) -> Line:
         """Of a trial that has reported, turned over if the reports run against the goal."""
-        return self._line(trial, -self._sign if self.is_flipped else self._sign)
+        return self._line(trial, -self._sign if self.is_flipped else self._sign, self.is_counted)
 
-    def _line(self, trial: Trial, sign: int) -> Line:
-        known = self._lines.get((trial.number, sign))
+    def _line(self, trial: Trial, sign: int, is_counted: bool = True) -> Line:
+        key = trial.number, sign, is_counted
+        known = self._lines.get(key)
         if known is None or known[0] is not trial:
-            known = self._lines[trial.number, sign] = trial, Line(trial, sign)
+            known = self._lines[key] = trial, Line(trial, sign, is_counted)
         return known[1]
+
+    @cached_property
+    def is_counted(self) -> bool:
+        """Whether lines are aligned by their count of reports, and not by the steps they gave.
+
+        A step may be a batch or a second, of which an epoch has more in one trial than in another.
+        Progress is whichever of the two the complete trials agree on better at their ends.
+        """
+        counts = [range(len(steps)) for steps in self._given_steps]
+        return _variation(counts) <= _variation(self._given_steps)
+
+    def is_aligned(self, line: Line) -> bool:
+        """False for the first trial with steps of its own: which way to align it is not known."""
+        shared = self._shared_steps
+        return shared is None or line.given_steps == shared[: len(line.steps)]
+
+    @cached_property
+    def _given_steps(self) -> list[list[float]]:
+        return [self._line(trial, self._sign).given_steps for trial in self.complete]
+
+    @cached_property
+    def _shared_steps(self) -> list[float] | None:
+        runs = self._given_steps
+        return runs[0] if runs and all(steps == runs[0] for steps in runs) else None
 
     @cached_property
     def _results(self) -> Floats:
@@ -70,30 +100,59 @@ class Curves:
         return next((trial for n in ranked if (trial := self.history.trials[n]).n_reports), None)
 
     @cached_property
-    def leaders(self) -> list[Trial]:
-        """Of `complete`, each that beat all before it, earliest first."""
-        trials = self.complete[::-1]
-        bests = np.minimum.accumulate(self._results[[trial.number for trial in trials]])
-        return [trials[index] for index in np.flatnonzero(np.diff(bests, prepend=np.inf))]
-
-    @cached_property
     def horizon(self) -> float:
         """The last step that complete trials have reached."""
         return max((self.line(trial).steps[-1] for trial in self.complete), default=math.inf)
 
     def horizon_of(self, trial: Trial) -> float:
         """The step at which the trial is likely to end."""
-        length = trial._params.get(self._length_param) if self._length_param else None
-        return length if type(length) is int else self.horizon
+        return self.known_horizon(trial) or self.horizon
+
+    def known_horizon(self, trial: Trial) -> float | None:
+        """The trial's last step, if a parameter has set it so far, or it has not varied."""
+        if self._length_param:
+            name, scale = self._length_param
+            length = trial._params.get(name)
+            return scale * length if type(length) is int else None
+        return self.horizon if self._has_one_length else None
 
     @cached_property
-    def _length_param(self) -> str | None:
-        """A parameter that has been each complete trial's last step, as a number of trees is."""
-        names = list(self.complete[0]._params)
-        for trial in self.complete:
-            last, params = self.line(trial).steps[-1], trial._params
-            names = [n for n in names if type(params.get(n)) is int and 0 <= params[n] - last <= 1]
-        return next(iter(names), None)
+    def _has_one_length(self) -> bool:
+        return _variation([self.line(trial).steps for trial in self.complete]) <= _SAME_LENGTH
+
+    @cached_property
+    def _length_param(self) -> tuple[str, float] | None:
+        """A parameter that sets the last step, as a number of trees does, and its scale."""
+        lasts = [self.line(trial).steps[-1] for trial in self.complete]
+        for name in self.complete[0]._params if self.complete else ():
+            lengths: list[Any] = [trial._params.get(name) for trial in self.complete]
+            if all(type(length) is int and 0 < length < 2**63 for length in lengths):
+                scale = 1.0 if self._has_one_length else max(lasts) / max(lengths)
+                if np.abs(scale * np.array(lengths) - lasts).max() <= 1:
+                    return name, scale
+        return None
+
+    @cached_property
+    def divergence(self) -> float:
+        """A loss that only a diverged trial reports. One complete trial is too few to tell."""
+        sizes = [size for line in map(self.line, self.complete) if (size := line.size)]
+        return _DIVERGED * median_high(sizes) if len(sizes) > 1 else math.inf
+
+    def late_gain(self, share: float) -> float:
+        """The most by which a contender has beaten its extrapolation from this share of its run."""
+        return float(np.interp(share, SHARES, self._late_gains))
+
+    @cached_property
+    def _late_gains(self) -> Floats:
+        assert self.leader is not None
+        goal, most = self.line(self.leader).losses[-1], np.zeros(len(SHARES))
+        for line in map(self.line, self.complete):
+            gains, left = line.late_gains, line.losses[-1] - goal
+            if left > 0:
+                # A gain that left the trial far behind all the same says little of who wins.
+                gains = gains * (gains / (gains + left)) ** 2
+            most = np.maximum(most, gains)
+        return most
 
     @cached_property
     def are_results(self) -> bool:
@@ -175,6 +234,13 @@ class Curves:
         results = self._results[[trial.number for trial in self.complete]][is_usable]
         spreads = _spread(results), _spread(ends[is_usable])
         return spreads[0] / spreads[1] if all(spreads) else 1.0
+
+
+def _variation(runs: Sequence[Sequence[float]]) -> float:
+    """How far apart the runs' last steps are, as a share of the longest run."""
+    longest = max((steps[-1] - steps[0] for steps in runs), default=0)
+    lasts = [steps[-1] for steps in runs]
+    return (max(lasts) - min(lasts)) / longest if longest else 0.0
 
 
 def _spread(values: Floats) -> float:

@@ -2,11 +2,13 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
+from dialin.arrays import Floats
 from dialin.models.warp import on_scale
 from dialin.trial import Trial
 
@@ -16,20 +18,24 @@ _FADING = 0.2  # a lag seen after a share s of the steps ends as s**_FADING of i
 _AHEAD = (
     0.2  # a line stopped while ahead was never seen to win: it trails by this share of its lead
 )
+SHARES = np.linspace(0, 1, 21)  # of a run: where extrapolation is checked against the run's end
+_SIGMAS = 2.0  # of the noise in reports: a smaller difference may be chance
 
 
 class Line:
     """The reports that pruners compare, as losses. One that is not finite is the worst there is.
 
-    `sign` makes losses of reports that did not state their direction.
+    `sign` makes losses of reports that did not state their direction. If `is_counted`, the
+    steps are the reports' places, from 1, and not the steps that they gave.
     """
 
-    def __init__(self, trial: Trial, sign: int) -> None:
+    def __init__(self, trial: Trial, sign: int, is_counted: bool) -> None:
         curve = trial._curve
         assert curve is not None
         judged = curve.judged[: bisect_left(curve.judged, trial.n_reports)]
         sign = curve.sign or sign
-        self.steps = [curve.steps[position] for position in judged]
+        self.given_steps = [curve.steps[position] for position in judged]
+        self.steps: Sequence[float] = range(1, len(judged) + 1) if is_counted else self.given_steps
         values = (curve.values[position] for position in judged)
         self.losses = [value * sign if math.isfinite(value) else math.inf for value in values]
 
@@ -37,6 +43,11 @@ class Line:
     def bests(self) -> list[float]:
         """The least loss up to each step."""
         return list(accumulate(self.losses, min))
+
+    @cached_property
+    def size(self) -> float:
+        """The largest finite loss, whatever its sign."""
+        return max(map(abs, filter(math.isfinite, self.losses)), default=0.0)
 
     def at(self, step: float) -> float:
         return self._read(self.losses, step)
@@ -63,6 +74,20 @@ class Line:
         bends = np.diff(late[on_scale(late)], 2)
         # For white noise, the mean size of a second difference is 1.95 standard deviations.
         return float(np.abs(bends).mean() / 1.95) if len(bends) else 0.0
+
+    @property
+    def slack(self) -> float:
+        """The largest difference that noise explains."""
+        return _SIGMAS * self.noise
+
+    @cached_property
+    def late_gains(self) -> Floats:
+        """At each of `SHARES`, how much better the line ended than could be hoped then or later."""
+        first, last = self.steps[0], self.steps[-1]
+        hopes = (self.reach(first + s * (last - first), last, self.slack) for s in SHARES.tolist())
+        gains = (hope - self.losses[-1] - self.slack for hope in hopes)
+        known = [gain if 0 < gain < math.inf else 0.0 for gain in gains]
+        return np.maximum.accumulate(known[::-1])[::-1]
 
     def final_lag(self, lead: "Line", horizon: float) -> float:
         """How far behind the end of `lead` this line would have been at `horizon`.

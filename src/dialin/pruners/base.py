@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dialin.history import History
+from dialin.reports import Stop
 from dialin.trial import Trial
 
 
@@ -28,16 +29,15 @@ class Pruner(ABC):
         """
         return None
 
-    def bars_without_channel(self, history: History, number: int) -> Mapping[Any, float] | None:
-        """The bars for the trial `number`, on an executor whose workers cannot ask the driver."""
-        return self.bars(history)
+    def stops_without_channel(self, history: History, number: int) -> list[Stop]:
+        """In place of `should_stop` for the trial `number`, if its worker cannot ask the driver."""
+        return []
 
     @property
     def has_bars(self) -> bool:
         kind = type(self)
-        return not (
-            kind.bars is Pruner.bars and kind.bars_without_channel is Pruner.bars_without_channel
-        )
+        has_stops = kind.stops_without_channel is not Pruner.stops_without_channel
+        return has_stops or kind.bars is not Pruner.bars
 
     def check(self, history: History) -> None:  # noqa: B027
         """Raise if this study cannot be pruned this way."""

@@ -7,7 +7,7 @@ from dialin.history import History
 from dialin.models.curves import Curves
 from dialin.models.lines import Line
 from dialin.pruners.base import Pruner
-from dialin.reports import is_asked
+from dialin.reports import Stop, is_asked
 from dialin.trial import Trial
 
 
@@ -17,6 +17,10 @@ class Comparing(Pruner):
     @abstractmethod
     def bar(self, curves: Curves, number: int, n: int, step: float) -> float:
         """The worst loss with which a trial goes on after its `n`th step. Infinite for any."""
+
+    def ceiling(self, curves: Curves, step: float) -> float:
+        """The worst finite loss that the pruner can judge."""
+        return math.inf
 
     def is_behind(self, curves: Curves, trial: Trial, line: Line) -> bool:
         return line.losses[-1] > self.bar(curves, trial.number, len(line.steps), line.steps[-1])
@@ -33,19 +37,21 @@ class Comparing(Pruner):
         if not trial._curve or trial._curve.has_restarted or len(history.goals) > 1:
             return False
         curves = Curves.of(history)
+        line = curves.line(trial)
         # At the last step, stopping saves nothing and costs a result.
-        if trial._curve.steps[trial.n_reports - 1] >= curves.horizon:
+        if line.steps[-1] >= curves.horizon_of(trial) or not curves.is_aligned(line):
             return False
-        return self.is_behind(curves, trial, curves.line(trial))
+        return self.is_behind(curves, trial, line)
 
-    def bars_without_channel(self, history: History, number: int) -> dict[float, float]:
-        """At the steps of the best trial so far."""
+    def stops_without_channel(self, history: History, number: int) -> list[Stop]:
         curves = Curves.of(history)
-        if curves.leader is None or curves.is_flipped or len(history.goals) > 1:
-            return {}
-        bars = {
-            step: self.bar(curves, number, n, step)
-            for n, step in enumerate(curves.line(curves.leader).steps[:-1], 1)
-            if is_asked(n, self.spacing)
-        }
-        return {step: bar * history.signs[0] for step, bar in bars.items() if math.isfinite(bar)}
+        if curves.leader is None or len(history.goals) > 1:
+            return []
+        if curves.is_flipped or not curves.is_counted:
+            return []
+        length = min(
+            len(curves.line(curves.leader).steps), curves.horizon_of(history.trials[number])
+        )
+        asked = (n for n in range(1, math.ceil(length)) if is_asked(n, self.spacing))
+        bars = {n: self.bar(curves, number, n, n) for n in asked}
+        return [(n, bar, self.ceiling(curves, n)) for n, bar in bars.items() if math.isfinite(bar)]
