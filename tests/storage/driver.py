@@ -15,6 +15,9 @@ from dialin.storage import leases
 folder, options = Path(sys.argv[1]), json.loads(sys.argv[2])
 seconds, hang_from = options.pop("seconds", 0), options.pop("hang_from", None)
 hang_in = options.pop("hang_in", "python")
+if behind := options.pop("behind", 0):
+    true_time = time.time
+    time.time = lambda: true_time() - behind
 if host := options.pop("host", None):
     socket.gethostname = lambda: host
     leases.RENEW_SECONDS, leases.LEASE_SECONDS = 0.1, 3

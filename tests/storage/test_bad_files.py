@@ -3,26 +3,16 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
-from pathlib import Path
+import threading
+import time
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
 import dialin
 from dialin import StorageError, Study
-
-SPACE = {"x": dialin.Float(0, 1)}
-
-
-def sql(path, statement):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        return connection.execute(statement).fetchall()
-
-
-def make_study(path, n_trials=3):
-    dialin.minimize(
-        lambda p: p["x"], SPACE, n_trials, storage=path, sampler="random", progress=False
-    )
+from dialin.storage.connections import file_uri
+from tests.storage.files import SPACE, make_study, sql, wait_for
 
 
 def newer(path):
@@ -30,19 +20,14 @@ def newer(path):
     sql(path, "PRAGMA user_version = 99")
 
 
-def cut_short(path):
-    make_study(path, 200)
-    os.truncate(path, path.stat().st_size // 2)
-
-
-def edited(path):
+def without_events(path):
     make_study(path)
-    sql(path, "UPDATE events SET event = '{\"event\": 1}' WHERE position = 3")
+    sql(path, "DELETE FROM events")
 
 
-def with_a_gap(path):
+def stump(path):
     make_study(path)
-    sql(path, "DELETE FROM events WHERE position = 2")
+    os.truncate(path, 5000)
 
 
 @pytest.mark.parametrize("open_file", [dialin.load, lambda path: Study(SPACE, storage=path)])
@@ -53,9 +38,8 @@ def with_a_gap(path):
         (lambda path: path.write_text("x"), "not a Dialin study"),
         (lambda path: sql(path, "CREATE TABLE studies (id)"), "not a Dialin study"),
         (newer, "format 99.*Upgrade"),
-        (cut_short, "damaged"),
-        (edited, "damaged"),
-        (with_a_gap, "damaged"),
+        (without_events, "damaged"),
+        (stump, "damaged"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_named_and_left_alone(tmp_path, spoil, cause, open_file):
@@ -140,3 +124,36 @@ for target in (path, path + "2"):
         found, *errors = run(script, Path(folder, "run.db")).splitlines()
     assert found == "3"
     assert ["read-only" in error for error in errors] == [True, True]
+
+
+def test_waiting_for_a_lock_uses_up_no_descriptors(tmp_path):
+    script = """
+import psutil
+resource.setrlimit(resource.RLIMIT_NOFILE, (psutil.Process().num_fds() + 12,) * 2)
+open_study = dialin.Study
+print(flush=True, file=open(path + ".waiting", "w"))
+print(len(open_study(SPACE, storage=path).trials))
+"""
+    path = tmp_path / "run.db"
+    make_study(path)
+    holder = sqlite3.connect(path, check_same_thread=False)
+    holder.execute("BEGIN EXCLUSIVE")
+
+    def release_later():
+        wait_for(Path(f"{path}.waiting").exists)
+        time.sleep(1.3)  # past the test for a mount without locks
+        holder.close()
+
+    thread = threading.Thread(target=release_later)
+    thread.start()
+    assert run(script, path) == "3\n"
+    thread.join()
+
+
+def test_a_windows_network_path_has_no_host_in_its_uri(tmp_path):
+    assert file_uri(PureWindowsPath(r"\\lab\share\a b.db")) == "file:////lab/share/a%20b.db"
+    assert file_uri(PureWindowsPath(r"C:\runs\#1.db")) == "file:///C:/runs/%231.db"
+    make_study(tmp_path / "run.db")
+    uri = file_uri(PurePosixPath(f"/{tmp_path}/run.db"))
+    assert uri.startswith("file:////")
+    assert sql(uri, "SELECT name FROM studies") == [("default",)]

@@ -15,6 +15,7 @@ import pytest
 
 import dialin
 from dialin.dispatch import MAX_DRIVER_DEATHS
+from tests.storage.files import wait_for
 
 
 class Site:
@@ -57,13 +58,6 @@ def site(tmp_path):
             os.killpg(driver.pid, signal.SIGKILL)
         driver.stdout.close()
         driver.wait()
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 def is_gone(process):
@@ -141,9 +135,10 @@ def test_a_live_drivers_trial_is_left_to_it(site):
     assert [trial.state for trial in site.finish(n_trials=2)] == ["running", "complete"]
 
 
-def test_a_second_host_is_refused_until_the_first_is_dead(site):
+@pytest.mark.parametrize("behind", [40, -3600])
+def test_a_second_host_is_refused_until_the_first_is_dead_whatever_its_clock(site, behind):
     options = {"n_trials": 4, "sampler": "random"}
-    first = site.start(host="node1", hang_from=2, **options)
+    first = site.start(host="node1", behind=behind, hang_from=2, **options)
     wait_for(lambda: site.noted("hanging"))
     second = site.start(host="node2", **options)
     assert "a search on the host node1 is using it" in second.communicate(timeout=60)[0]

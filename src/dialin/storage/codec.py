@@ -13,6 +13,10 @@ _PLAIN = (str, int, bool, type(None))
 _UNTYPED_FIELDS = ("space", "params", "notes", "hints", "metrics", "gradient")
 
 
+class UndecodableError(ValueError):
+    """Text that is not an event."""
+
+
 def encode(event: Event) -> str:
     fields = msgspec.to_builtins(event)
     for name, value in fields.items():
@@ -24,8 +28,10 @@ def encode(event: Event) -> str:
 
 
 def decode(texts: Sequence[str]) -> list[Event]:
-    """Raises `msgspec.DecodeError` for text that is not an event."""
-    return [_decoder.decode(text) if '{"$' not in text else _decode_wrapped(text) for text in texts]
+    try:
+        return [_decode_wrapped(text) if '{"$' in text else _decoder.decode(text) for text in texts]
+    except (msgspec.DecodeError, TypeError, ValueError, RecursionError) as error:
+        raise UndecodableError(error) from error
 
 
 def _decode_wrapped(text: str) -> Event:

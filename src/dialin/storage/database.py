@@ -1,4 +1,4 @@
-"""A connection to a study file: its format, its transactions, and its faults in plain words."""
+"""A study file: its format, waiting for its lock, and noticing what others do to it."""
 
 import os
 import sqlite3
@@ -11,12 +11,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from dialin.errors import StorageError
+from dialin.storage import faults
+from dialin.storage.connections import Connections
 
 T = TypeVar("T")
 
 APPLICATION_ID = int.from_bytes(b"Dial")
 FORMAT_VERSION = 1
 MAX_WAIT_SECONDS = 120
+# Where locks do not reach, a read that overlaps a write can look like damage. Real damage stays.
+LOOKS_AT_DAMAGE = 5
+PAUSE_SECONDS = 0.002
+_SUSPICIOUS_WAIT_SECONDS = 1  # longer than a commit: time to ask whether locks work at all
 
 _SCHEMA = (
     "CREATE TABLE studies (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)",
@@ -26,43 +32,57 @@ _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
-_NOT_A_STUDY = "it is not a Dialin study file. It was left as it is; choose another path"
-_CAUSES = {
-    sqlite3.SQLITE_NOTADB: _NOT_A_STUDY,
-    sqlite3.SQLITE_FULL: "the disk is full. What was saved is safe: free some space and run again",
-    sqlite3.SQLITE_IOERR: "the disk is full, over quota or failing. What was saved is safe",
-    sqlite3.SQLITE_READONLY: "the file or its folder is read-only, or the file was moved",
-    sqlite3.SQLITE_CANTOPEN: "the file or its folder is read-only or cannot be opened",
-    sqlite3.SQLITE_CORRUPT: "the file is damaged or was copied only in part",
-    sqlite3.SQLITE_BUSY: f"another program has kept it locked for {MAX_WAIT_SECONDS} s",
-}
+
+# One thread at a time uses a file, through whichever object: copying it ends in a `close`, and
+# that drops every lock that the process holds on it.
+_locks: dict[tuple[int, Path], threading.RLock] = {}
 
 
 class Database:
-    """Safe to share between threads, and to carry into another process."""
+    """Safe to share between threads, and to carry into another process.
+
+    `n_outside_changes` grows when anything but this object changes the file.
+    """
 
     def __init__(self, path: str | os.PathLike[str], create: bool) -> None:
         if "://" in str(path) or str(path) in ("", ":memory:"):
             raise StorageError(f'storage must be the path of a file, like "run.db", not {path!r}.')
-        self.path = Path(path).expanduser().resolve()
+        self.__setstate__({"path": Path(path).expanduser().resolve(), "n_outside_changes": 0})
         if self.path.is_dir():
             raise self.error("it is a folder. Give the path of a file in it")
         if not (self.path.parent if create else self.path).exists():
-            raise MissingFileError(
-                f"Cannot use {self.path}: {'its folder' if create else 'it'} does not exist."
+            raise self.error(
+                f"{'its folder' if create else 'it'} does not exist", faults.MissingFileError
             )
-        self._mode, self._pid = "rwc" if create else "rw", 0
-        if not self.read(self._is_formatted):
+        if not self.path.exists():
+            try:
+                with self._lock, suppress(FileExistsError):
+                    self.path.touch(0o644, exist_ok=False)
+            except OSError as error:
+                raise self.error(faults.cause_of(error)) from error
+        if not (self.path.stat().st_size and self.read(self._is_formatted)):
             if not create:
                 raise self.error("it is empty")
             self.write(self._format)
-        self._mode = "rw"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"path": self.path, "_mode": self._mode, "_pid": 0}
+        return {"path": self.path, "n_outside_changes": self.n_outside_changes}
 
-    def error(self, cause: str) -> StorageError:
-        return StorageError(f"Cannot use {self.path}: {cause}" + "." * (cause[-1] not in ".?"))
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.path: Path = state["path"]
+        self.n_outside_changes: int = state["n_outside_changes"]
+        self._connections: Connections | None = None
+        self._inode: int | None = None
+        self._stamp: tuple[int, int] | None = None
+        self._data_version: int | None = None
+
+    @property
+    def _lock(self) -> threading.RLock:
+        return _locks.setdefault((os.getpid(), self.path), threading.RLock())
+
+    def error(self, cause: str, kind: type[StorageError] = StorageError) -> StorageError:
+        stop = "" if cause.endswith((".", "?")) else "."
+        return kind(f"Cannot use {self.path}: {cause}{stop}")
 
     def _is_formatted(self, connection: sqlite3.Connection) -> bool:
         # One statement, so that another process cannot create the file between the answers.
@@ -72,7 +92,7 @@ class Database:
         if application != APPLICATION_ID:
             # SQLite takes a file of one byte for an empty one.
             if pages > connection.in_transaction or self.path.stat().st_size == 1:
-                raise self.error(_NOT_A_STUDY)
+                raise self.error(faults.NOT_A_STUDY)
             return False
         if version > FORMAT_VERSION:
             raise self.error(
@@ -86,55 +106,84 @@ class Database:
             for statement in _SCHEMA:
                 connection.execute(statement)
 
+    def is_cut_short(self) -> bool:
+        """Whether it is shorter than its header says. What is left of it can still be read."""
+        query = "SELECT * FROM pragma_page_count, pragma_page_size, pragma_journal_mode"
+        pages, page_size, mode = self.read(lambda c: c.execute(query).fetchone())
+        self.look()
+        return mode != "wal" and self._stamp is not None and self._stamp[0] < pages * page_size
+
     def read(self, action: Callable[[sqlite3.Connection], T]) -> T:
-        """Run `action`, again if the file was locked. Short waits leave room for Ctrl-C."""
-        deadline = time.monotonic() + MAX_WAIT_SECONDS
+        """Run `action`, which cannot change anything on the disk."""
+        return self._patiently(lambda connections: connections.read(action))
+
+    def write(self, action: Callable[[sqlite3.Connection], T], keeps_journal: bool = False) -> T:
+        """Run `action` in one transaction. This rolls back any other that has no visible lock."""
+
+        def watchfully(connection: sqlite3.Connection) -> T:
+            # The time of a change is too coarse to show one that came right after ours.
+            (version,) = connection.execute("PRAGMA data_version").fetchone()
+            if version != self._data_version:
+                self._data_version = version
+                self.n_outside_changes += 1
+            return action(connection)
+
+        def commit(connections: Connections) -> T:
+            result = connections.write(watchfully, keeps_journal)
+            with suppress(OSError):  # the write is done, and the next use will tell of this
+                status = self.path.stat()
+                self._stamp = status.st_size, status.st_mtime_ns
+            return result
+
+        return self._patiently(commit)
+
+    def look(self) -> Connections:
+        """Notice any change, and connect to the file that is at the path now."""
+        with self._lock:
+            try:
+                status = self.path.stat()
+            except (FileNotFoundError, NotADirectoryError):
+                cause = faults.whereabouts(self.path, self._inode)
+                raise self.error(cause, faults.MissingFileError) from None
+            except OSError as error:
+                raise self.error(faults.cause_of(error)) from error
+            if self._connections is None or self._connections.pid != os.getpid():
+                self._connections = Connections(self.path)
+                weakref.finalize(self, self._connections.close)
+            stamp = status.st_size, status.st_mtime_ns
+            if status.st_ino != self._inode:
+                self._connections.close()
+            if (status.st_ino, stamp) != (self._inode, self._stamp):
+                self._inode, self._stamp = status.st_ino, stamp
+                self.n_outside_changes += 1
+            return self._connections
+
+    def _patiently(self, use: Callable[[Connections], T]) -> T:
+        """Try again while the file is locked, or seems damaged."""
+        started, n_looks, has_probed = time.monotonic(), 0, False
         while True:
             try:
-                if self._pid != os.getpid():
-                    self._connect()
                 with self._lock:
-                    return action(self._connection)
+                    return use(self.look())
+            except StorageError:
+                raise
+            except OSError as error:
+                cause = f"a copy of it is needed to read it now, and that failed ({error})"
+                raise self.error(cause) from error
             except sqlite3.Error as error:
-                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-                if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise self.error(_CAUSES.get(code, str(error))) from error
-
-    def write(self, action: Callable[[sqlite3.Connection], T]) -> T:
-        """Run `action` in one transaction, which is on the disk when this returns."""
-
-        def in_transaction(connection: sqlite3.Connection) -> T:
-            with connection:
-                connection.execute("BEGIN IMMEDIATE")
-                return action(connection)
-
-        return self.read(in_transaction)
-
-    def _connect(self) -> None:
-        connection = sqlite3.connect(
-            f"{self.path.as_uri()}?mode={self._mode}",
-            uri=True,
-            timeout=0.02,
-            isolation_level=None,
-            check_same_thread=False,
-        )
-        weakref.finalize(self, _close, connection, os.getpid())
-        # A rollback journal is safe on network file systems, where WAL is not. Keeping it between
-        # commits saves creating and deleting a file for each. Another program's mode is left alone.
-        if connection.execute("PRAGMA journal_mode").fetchone() == ("delete",):
-            connection.execute("PRAGMA journal_mode = PERSIST")
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA fullfsync = ON")
-        self._connection, self._lock, self._pid = connection, threading.RLock(), os.getpid()
-
-
-class MissingFileError(StorageError, FileNotFoundError):
-    pass
-
-
-def _close(connection: sqlite3.Connection, pid: int) -> None:
-    if pid == os.getpid():
-        with suppress(sqlite3.Error):
-            if connection.execute("PRAGMA journal_mode").fetchone() == ("persist",):
-                connection.execute("PRAGMA journal_mode = DELETE")  # removes the idle journal
-        connection.close()
+                waited = time.monotonic() - started
+                if faults.is_unreadable(error):
+                    n_looks += 1
+                    if n_looks == LOOKS_AT_DAMAGE:
+                        raise self.error(faults.cause_of(error), faults.UnreadableError) from error
+                elif faults.primary_code(error) != sqlite3.SQLITE_BUSY:
+                    self.look()  # raises if the true cause is that the file has just gone
+                    raise self.error(faults.cause_of(error)) from error
+                elif waited > MAX_WAIT_SECONDS:
+                    cause = f"another program has kept it locked for {MAX_WAIT_SECONDS} s"
+                    raise self.error(cause) from error
+                elif waited > _SUSPICIOUS_WAIT_SECONDS and not has_probed:
+                    has_probed = True
+                    if faults.lacks_locks(self.path):
+                        raise self.error(faults.NO_LOCKS) from error
+            time.sleep(PAUSE_SECONDS)

@@ -1,42 +1,58 @@
-"""One host writes to a file at a time, since locks between hosts cannot be trusted."""
+"""One host writes to a file at a time, since locks between hosts cannot be trusted.
+
+The time in a lease is its own host's. Other hosts only watch whether it changes.
+"""
 
 import sqlite3
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from dialin.errors import StorageError
 from dialin.owners import this_host
 from dialin.storage.database import Database
 
+T = TypeVar("T")
+
 RENEW_SECONDS = 3.0
 LEASE_SECONDS = 30.0
+_WATCH_SECONDS = 0.1
 _REMOVE = "DELETE FROM leases WHERE host = ? AND renewed = ?"
 
 
-def foreign_leases(connection: sqlite3.Connection) -> list[tuple[str, float]]:
-    query = "SELECT host, renewed FROM leases WHERE host != ? ORDER BY renewed DESC"
+def _foreign(connection: sqlite3.Connection) -> list[tuple[str, float]]:
+    query = "SELECT host, renewed FROM leases WHERE host != ?"
     return connection.execute(query, (this_host(),)).fetchall()
 
 
+def try_to_write(
+    database: Database, action: Callable[[sqlite3.Connection], T], keeps_journal: bool
+) -> T | None:
+    """The result of `action`, or None if another host has a lease."""
+    # Even to begin a transaction would roll back one of that host's, so a read comes first.
+    if database.read(_foreign):
+        return None
+    return database.write(lambda c: None if _foreign(c) else action(c), keeps_journal)
+
+
 def wait_out(database: Database) -> None:
-    """Remove other hosts' leases once they run out. Raise if one of them is renewed instead."""
-    found = database.read(foreign_leases)
+    """Remove other hosts' leases once they have stood still. Raise if one is renewed instead."""
+    found = database.read(_foreign)
     if not found:
         return
-    host, renewed = found[0]
-    # The wait is capped in case the other host's clock is ahead.
-    wait = min(renewed + LEASE_SECONDS - time.time(), LEASE_SECONDS)
-    if wait > 0:
-        print(f"dialin: waiting up to {wait:.0f} s to see if {host} is alive", file=sys.stderr)
-    deadline = time.monotonic() + wait
-    while (current := database.read(foreign_leases)) and set(current) <= set(found):
+    print(
+        f"dialin: waiting up to {LEASE_SECONDS:.0f} s to see if {found[0][0]} is alive",
+        file=sys.stderr,
+    )
+    deadline = time.monotonic() + LEASE_SECONDS
+    while (current := database.read(_foreign)) and set(current) <= set(found):
         if time.monotonic() >= deadline:
             database.write(lambda connection: connection.executemany(_REMOVE, found))
             return
-        time.sleep(0.1)
+        time.sleep(_WATCH_SECONDS)
     if current:
         raise database.error(
             f"a search on the host {current[0][0]} is using it, and two hosts cannot share a file"
@@ -44,25 +60,28 @@ def wait_out(database: Database) -> None:
         )
 
 
-@contextmanager
-def renewing(database: Database, owner: str) -> Iterator[None]:
-    """Hold a lease, from a thread of its own so that long trials do not let it lapse."""
+def renew(owner: str, connection: sqlite3.Connection) -> bool:
+    now, host = time.time(), this_host()
+    lapsed = "DELETE FROM leases WHERE host = ? AND renewed < ?"
+    connection.execute(lapsed, (host, now - LEASE_SECONDS))
+    connection.execute("REPLACE INTO leases VALUES (?, ?, ?)", (owner, host, now))
+    return True
 
-    def renew(connection: sqlite3.Connection) -> bool:
-        if foreign_leases(connection):
-            return False
-        now = time.time()
-        connection.execute("DELETE FROM leases WHERE renewed < ?", (now - LEASE_SECONDS,))
-        connection.execute("REPLACE INTO leases VALUES (?, ?, ?)", (owner, this_host(), now))
-        return True
+
+def release(owner: str, connection: sqlite3.Connection) -> bool:
+    connection.execute("DELETE FROM leases WHERE owner = ?", (owner,))
+    return True
+
+
+@contextmanager
+def renewing(renew_lease: Callable[[], object]) -> Iterator[None]:
+    """Renew from a thread of its own, so that long trials do not let a lease lapse."""
 
     def keep_renewing() -> None:
         while not done.wait(RENEW_SECONDS):
             with suppress(StorageError):  # the driver's next write meets it too, and reports it
-                database.write(renew)
+                renew_lease()
 
-    while not database.write(renew):
-        wait_out(database)
     done = threading.Event()
     thread = threading.Thread(target=keep_renewing, name="dialin-lease", daemon=True)
     thread.start()
@@ -71,5 +90,3 @@ def renewing(database: Database, owner: str) -> Iterator[None]:
     finally:
         done.set()
         thread.join()
-        with suppress(StorageError):
-            database.write(lambda c: c.execute("DELETE FROM leases WHERE owner = ?", (owner,)))

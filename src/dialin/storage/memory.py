@@ -7,6 +7,8 @@ from dialin.events import Event
 class MemoryStorage:
     """A log that lasts as long as its study object."""
 
+    name = path = None
+
     def __init__(self) -> None:
         self._events: list[Event] = []
 

@@ -1,0 +1,31 @@
+"""Telling whether a store still holds the log that was seen in it, without keeping that log."""
+
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# Two studies can end with the same result. One of three events has a time or a duration as well.
+_TAIL_EVENTS = 3
+
+
+class Fingerprint(NamedTuple):
+    """Of a log's encoded events. The tail is quick to compare, and the checksum covers them all."""
+
+    n_events: int = 0
+    checksum: int = 0
+    tail: tuple[str, ...] = ()
+
+    @property
+    def tail_start(self) -> int:
+        return self.n_events - len(self.tail)
+
+    def extended(self, texts: Sequence[str]) -> "Fingerprint":
+        checksum = zlib.crc32("".join(texts).encode(), self.checksum)
+        tail = (*self.tail, *texts[-_TAIL_EVENTS:])[-_TAIL_EVENTS:]
+        return Fingerprint(self.n_events + len(texts), checksum, tail)
+
+    def fits(self, texts: Sequence[str], start: int) -> bool:
+        """Whether a log with these events from `start` on is the one seen, or continues it."""
+        if start == 0:
+            return Fingerprint().extended(texts[: self.n_events]) == self
+        return tuple(texts[self.tail_start - start : self.n_events - start]) == self.tail
