@@ -21,6 +21,12 @@ FROZEN = Path(__file__).with_name("format-1.db")
 NAMES = ["by hand", "trade-offs é", "labels", "objects", *N_TRIALS, "interrupted"]
 
 
+@pytest.fixture(autouse=True)
+def short_leases(monkeypatch):
+    """The file has the lease of a driver that was killed on another host."""
+    monkeypatch.setattr("dialin.storage.leases.LEASE_SECONDS", 0)
+
+
 @pytest.fixture
 def path(tmp_path):
     return Path(shutil.copyfile(FROZEN, tmp_path / "run.db"))
