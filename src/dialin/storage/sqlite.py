@@ -125,7 +125,7 @@ class SqliteStorage:
         if n_events < seen.n_events:
             raise self._broken(
                 "it was replaced by an older copy or another study, or lost its latest events,"
-                f" while in use: this study had {seen.n_events} events in it, and now has {n_events}"
+                f" while in use: this study had {seen.n_events} events, and now has {n_events}"
             )
         raise self._broken("it was replaced or edited while in use: its events are not the same")
 
