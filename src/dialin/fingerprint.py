@@ -151,7 +151,7 @@ def _numbers(value: Any) -> Any:
 @functools.lru_cache(maxsize=64)
 def _assignments(source: str, line: int) -> dict[str, list[ast.stmt]]:
     """The statements that assign each name which the function at `line` can see."""
-    found = defaultdict(list)
+    found: dict[str, list[ast.stmt]] = defaultdict(list)
     waiting: list[ast.AST] = [_parsed(source) or ast.Module([], [])]
     while waiting:
         node = waiting.pop()
@@ -161,9 +161,8 @@ def _assignments(source: str, line: int) -> dict[str, list[ast.stmt]]:
                     if isinstance(part, ast.Name):
                         found[part.id].append(node)
         elif not isinstance(node, _SCOPES) or node.lineno < line <= (node.end_lineno or 0):
-            waiting += (
-                part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.expr)
-            )
+            children = ast.iter_child_nodes(node)
+            waiting += [child for child in children if not isinstance(child, ast.expr)]
     return dict(found)
 
 

@@ -110,9 +110,7 @@ examples:
 def import_(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("sheet", metavar="CSV", help="a column for each parameter and result; - for standard input")
-    add(
-        "--amend", action="store_true", help="let numbered rows correct the trials they differ from"
-    )
+    add("--amend", action="store_true", help="let rows correct the trials they differ from")
     add("--ignore-numbers", action="store_true", help="the rows' numbers are not this study's")
     add("--decimal", choices=["point", "comma"], help="settles numbers such as 1,234")
     add("--encoding", default="utf-8", help="if not UTF-8, such as cp1252 or utf-16")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from dialin.analysis.text import shown, shown_point
 from dialin.errors import SearchFailedError, check_seconds
+from dialin.executors.cluster import Cluster
 from dialin.executors.job import Outcome
 from dialin.sklearn.candidate import CrossValidation
 from dialin.sklearn.executing import scheduled, workers_for
@@ -82,7 +83,12 @@ def run_study(search: "SearchCV", plan: Plan, objective: CrossValidation) -> Stu
             break
     # The time may all have gone on starting the workers, and a model is still wanted.
     if all(trial.state is State.RUNNING for trial in study.trials):
-        optimize(1, None, None)
+        optimize(1, search.timeout if isinstance(workers.executor, Cluster) else None, None)
+        if all(trial.state is State.RUNNING for trial in study.trials):
+            raise TimeoutError(
+                f"No worker took a candidate within timeout={search.timeout} seconds. Start the"
+                " cluster's workers, or allow more time."
+            )
     if study.notes.get(HELD):
         _save_held(study, [])
     return study
