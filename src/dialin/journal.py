@@ -41,6 +41,12 @@ class Journal:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, lock=threading.RLock())
 
+    def with_setup(self, setup: Setup) -> "Journal":
+        """The same log, as another program would see it."""
+        other = Journal(self.storage, setup)
+        other._fold(self._events)
+        return other
+
     @property
     def history(self) -> History:
         """As of the last read or write."""

@@ -63,3 +63,12 @@ def test_the_size_of_an_unknown_cluster_is_not_taken_for_this_machine(monkeypatc
     with joblib.parallel_config(Elsewhere()), pytest.warns(UserWarning, match="pass executor="):
         SearchCV(Ridge(), GRID, n_jobs=-1).fit(X, y)
     assert set(psutil.Process().children()) <= children
+
+
+def test_a_search_gives_up_on_workers_that_never_come(client):
+    from sklearn.linear_model import Ridge
+
+    executor = dialin.executors.Dask(client, resources={"GPU": 1})
+    search = dialin.SearchCV(Ridge(), {"alpha": [1, 2]}, cv=2, timeout=0.3, executor=executor)
+    with pytest.raises(TimeoutError, match="No worker took a candidate"):
+        search.fit([[0], [1], [2], [3]], [0, 1, 2, 3])

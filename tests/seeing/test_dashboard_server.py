@@ -13,6 +13,7 @@ import pytest
 from sights import told
 
 import dialin
+from dialin.cli import main
 from dialin.dashboard import app, serve
 
 
@@ -88,3 +89,17 @@ def test_mistakes_are_named_before_it_serves(path):
         serve(path, port=70_000)
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(OSError, match="another"):
         serve(path, port=taken.getsockname()[1])
+
+
+def test_it_follows_a_withdrawn_best_and_a_file_that_is_copied_over(path, dashboard):
+    def results():
+        return json.loads(fetch(address, "/content")[1])["table"][2]["cells"]
+
+    address, other = dashboard(path), path.with_name("other.db")
+    assert results() == [3, 2]
+    assert main(["tell", str(path), "1", "--failed", "--amend"]) == 0
+    assert results() == [3, None]
+    told([9, 8, 7, 6, 5], storage=other)
+    path.write_bytes(other.read_bytes())
+    with pytest.warns(UserWarning, match="replaced"):
+        assert results() == [9, 8, 7, 6, 5]

@@ -22,6 +22,8 @@ def summarise(history: History, stop_reason: str | None = None) -> str:
     lines = [f"Study to {goals}, seed {history.seed}: {tally(history)}"]
     if history.limits:
         lines.append(f"Limits: {shown_limits(history.limits)}")
+    if damage := history.notes.get("damage"):
+        lines.append(str(damage))
     if stop_reason:
         lines.append(f"Stopped because {stop_reason}.")
     if best := history.best:

@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -19,6 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
     if argv is None:
         atexit.register(gc.freeze)  # the collections at exit take a tenth of a `tell`
+        warnings.formatwarning = _as_warning
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Whatever the locale, since an export that is redirected to a file must import back.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
@@ -37,6 +39,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"dialin: {one_line(_message(error))}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     return 0
+
+
+def _as_warning(message: Warning | str, *_: object, **__: object) -> str:
+    return f"dialin: warning: {one_line(str(message))}\n"
 
 
 def _message(error: Exception) -> str:

@@ -27,7 +27,10 @@ def existing(options: Namespace) -> Journal | None:
     if not Path(options.file).expanduser().is_file():
         return None
     journal = Journal(SqliteStorage(options.file, options.name, create=True), Setup(None))
-    return journal if journal.read().n_events else None
+    history = journal.read()
+    if journal.fault:
+        journal.write(lambda _: [])  # refuses, and names the repaired copy
+    return journal if history.n_events else None
 
 
 def goals_for(options: Namespace, earlier: Journal | None) -> Goals:

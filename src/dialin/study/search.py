@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -89,6 +90,14 @@ class Study(Steps):
             else _checked_sampler(sampler, history.space, history.goals)
         )
         return study
+
+    def __getstate__(self) -> bytes:
+        from dialin.study.pickling import dump_state
+
+        return dump_state(vars(self))
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(pickle.loads(state))
 
     @suggests_keywords
     def optimize(
