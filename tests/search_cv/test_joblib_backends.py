@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from dialin import SearchCV
+from dialin.executors import Dask
 from dialin.executors.resources import usable_cores
 
 X, y = make_regression(60, 5, noise=20, random_state=0)
@@ -66,9 +67,7 @@ def test_the_size_of_an_unknown_cluster_is_not_taken_for_this_machine(monkeypatc
 
 
 def test_a_search_gives_up_on_workers_that_never_come(client):
-    from sklearn.linear_model import Ridge
-
-    executor = dialin.executors.Dask(client, resources={"GPU": 1})
-    search = dialin.SearchCV(Ridge(), {"alpha": [1, 2]}, cv=2, timeout=0.3, executor=executor)
+    executor = Dask(client, resources={"GPU": 1})
+    search = SearchCV(Ridge(), {"alpha": [1, 2]}, cv=2, timeout=0.3, executor=executor)
     with pytest.raises(TimeoutError, match="No worker took a candidate"):
         search.fit([[0], [1], [2], [3]], [0, 1, 2, 3])

@@ -168,7 +168,8 @@ class Repair:
 
     def _scope(self) -> None:
         """End with a space that holds the trials, if the record of it is lost."""
-        scope, outside, since = None, set(self._blank), []
+        scope, outside = None, set(self._blank)
+        since: list[Any] = []
         for event in self.events:
             if isinstance(event, Scoped):
                 scope, outside, since = event, {*event.outside, *self._blank}, []
