@@ -68,7 +68,7 @@ def curve(loss):
 
 def our_study(cell, sampler="auto", stored=False, goals=1, limits=False, reports=False):
     import dialin
-    from dialin.events import Finished, Reported, Started
+    from dialin.core.events import Finished, Reported, Started
 
     study = dialin.Study(
         dict.fromkeys(cell.names, dialin.Float(0, 1)),

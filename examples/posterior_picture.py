@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import dialin
-from dialin.models.acquisition import log_expected_improvement
-from dialin.models.warp import Warp
+from dialin.acquisition.functions import log_expected_improvement
+from dialin.surrogates.warp import Warp
 
 FIRST_POINTS = (0.04, 0.19, 0.35, 0.48, 0.99)
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"

@@ -8,7 +8,7 @@ __version__ = "0.1.0"
 # Each name loads on first use, so that a command or a worker pays only for what it needs.
 _HOMES = {
     "api": ["maximize", "minimize"],
-    "context": ["Pruned", "current_trial", "report"],
+    "core.current_trial": ["Pruned", "current_trial", "report"],
     "errors": [
         "ResultError",
         "SearchFailedError",
@@ -16,11 +16,11 @@ _HOMES = {
         "SpaceExhaustedError",
         "StorageError",
     ],
-    "results": ["WithGradient"],
+    "core.results": ["WithGradient"],
     "sklearn": ["SearchCV", "compare"],
     "space.specs": ["Choice", "Float", "Int", "When"],
     "study": ["Study", "load"],
-    "trial": ["State", "Trial"],
+    "core.trial": ["State", "Trial"],
     "tuner": ["MetaTuner", "Tuner", "scheduler"],
 }
 _MODULES = ["executors", "hypergradients", "integrations", "plots", "pruners", "samplers"]
@@ -34,15 +34,17 @@ if TYPE_CHECKING:
     from dialin import samplers as samplers
     from dialin.api import maximize as maximize
     from dialin.api import minimize as minimize
-    from dialin.context import Pruned as Pruned
-    from dialin.context import current_trial as current_trial
-    from dialin.context import report as report
+    from dialin.core.current_trial import Pruned as Pruned
+    from dialin.core.current_trial import current_trial as current_trial
+    from dialin.core.current_trial import report as report
+    from dialin.core.results import WithGradient as WithGradient
+    from dialin.core.trial import State as State
+    from dialin.core.trial import Trial as Trial
     from dialin.errors import ResultError as ResultError
     from dialin.errors import SearchFailedError as SearchFailedError
     from dialin.errors import SpaceError as SpaceError
     from dialin.errors import SpaceExhaustedError as SpaceExhaustedError
     from dialin.errors import StorageError as StorageError
-    from dialin.results import WithGradient as WithGradient
     from dialin.sklearn import SearchCV as SearchCV
     from dialin.sklearn import compare as compare
     from dialin.space.specs import Choice as Choice
@@ -51,8 +53,6 @@ if TYPE_CHECKING:
     from dialin.space.specs import When as When
     from dialin.study import Study as Study
     from dialin.study import load as load
-    from dialin.trial import State as State
-    from dialin.trial import Trial as Trial
     from dialin.tuner import MetaTuner as MetaTuner
     from dialin.tuner import Tuner as Tuner
     from dialin.tuner import scheduler as scheduler

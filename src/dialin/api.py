@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
+from dialin.core.goals import read_goals
 from dialin.errors import check_keywords
 from dialin.executors.job import Objective
-from dialin.goals import read_goals
 from dialin.pruners import Pruner
 from dialin.samplers import Sampler
 from dialin.space.space import Constraint, SpaceSpec

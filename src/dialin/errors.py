@@ -4,6 +4,7 @@ import difflib
 import functools
 import inspect
 from collections.abc import Callable, Collection, Iterable
+from contextvars import ContextVar
 from numbers import Integral, Real
 from typing import Any, ParamSpec, TypeVar
 
@@ -35,6 +36,14 @@ class SearchFailedError(RuntimeError):
     """No trial succeeded. `study` holds the failures, and the first one is the cause."""
 
     study: Any
+
+
+is_command_line: ContextVar[bool] = ContextVar("dialin_command_line", default=False)
+
+
+def worded(python: str, command: str) -> str:
+    """Part of a message, in the terms of the interface that the user is calling."""
+    return command if is_command_line.get() else python
 
 
 def did_you_mean(word: object, options: Iterable[object]) -> str:

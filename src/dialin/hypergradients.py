@@ -18,8 +18,8 @@ import numpy as np
 import scipy
 
 from dialin.arrays import Floats
+from dialin.core.results import WithGradient
 from dialin.errors import is_number, suggests_keywords
-from dialin.results import WithGradient
 from dialin.space.specs import Float
 
 __all__ = ["Coefficients", "LogisticObjective", "RidgeObjective"]

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from plotly.graph_objects import Figure
 from plotly.subplots import make_subplots
 
-from dialin.analysis.charts import effects as _effects
-from dialin.analysis.charts import results as _results
-from dialin.analysis.charts import running as _running
-from dialin.analysis.charts.style import Spec
-from dialin.analysis.scene import Scene
-from dialin.analysis.surrogate import goal_index
+from dialin.analysis.effects_model import goal_index
 from dialin.study import Study
+from dialin.visualization.charts import effects as _effects
+from dialin.visualization.charts import results as _results
+from dialin.visualization.charts import running as _running
+from dialin.visualization.charts.style import Spec
+from dialin.visualization.plot_data import PlotData
 
 __all__ = [
     "contour",
@@ -106,17 +106,17 @@ def timeline(study: Study) -> Figure:
     return _figure(_running.timeline(_scene(study, None)[0]))
 
 
-def _scene(study: Study, goal: str | None) -> tuple[Scene, int]:
+def _scene(study: Study, goal: str | None) -> tuple[PlotData, int]:
     if not isinstance(study, Study):
         raise TypeError(
             f"A plot needs a Study, not {type(study).__name__}."
             " Use dialin.load(path) for a file, or search.study_ for a SearchCV."
         )
-    scene = Scene(study._history)
+    scene = PlotData(study._history)
     return scene, goal_index(scene.history, goal)
 
 
-def _names(scene: Scene, goal: int, given: str | Sequence[str] | None, most: int) -> list[str]:
+def _names(scene: PlotData, goal: int, given: str | Sequence[str] | None, most: int) -> list[str]:
     names = [given] if isinstance(given, str) else list(given or scene.leading(goal, most))
     if not names:
         raise ValueError("The study varies no number or choice, so there is none to plot.")

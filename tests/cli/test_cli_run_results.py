@@ -12,8 +12,8 @@ import dialin
 from dialin.cli.programs.child import Child
 from dialin.cli.programs.result_file import alone_in
 from dialin.cli.programs.sources import sources
+from dialin.core.events import Noted
 from dialin.errors import HarnessError
-from dialin.events import Noted
 
 RUN = "run job.db --minimize loss --seed 0 --sampler grid"
 

@@ -7,8 +7,8 @@ import pytest
 
 import dialin
 from dialin.cli.sheets import lookup
-from dialin.events import Added, Finished
-from dialin.trial import State
+from dialin.core.events import Added, Finished
+from dialin.core.trial import State
 
 SPACE = "heat = { low = 0.0, high = 200.0 }\ndays = { low = 1, high = 90 }"
 HEADER = "heat,days,score\n"

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from acting import wait_for
 
-from dialin.executors.guardian import kill_families
+from dialin.executors.process.watchdog import kill_families
 
 HERE = Path(__file__).parent
 LOOPBACK = "127.0.0.1"

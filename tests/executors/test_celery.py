@@ -8,7 +8,7 @@ from acting import act, job, logged, run, started, wait_for
 
 from dialin.errors import HarnessError
 from dialin.executors import Celery
-from dialin.executors.guardian import kill_families
+from dialin.executors.process.watchdog import kill_families
 
 
 def nothing_comes_for(executor, seconds):
@@ -101,7 +101,7 @@ def test_a_trial_whose_workers_left_says_so_and_can_be_taken_back(start_celery_w
 
 
 def test_a_fault_around_the_objective_is_an_error_and_loses_no_trial(celery_app, monkeypatch):
-    monkeypatch.setattr("dialin.executors.celery.encode_job", lambda job: "{}")
+    monkeypatch.setattr("dialin.executors.celery.executor.encode_job", lambda job: "{}")
     with started(Celery(celery_app)) as executor, pytest.raises(HarnessError, match="same version"):
         run(executor, job())
 

@@ -13,7 +13,7 @@ from acting import Counted, Unloadable, act, job, logged, run, started, wait_for
 
 import dialin
 from dialin.executors import Celery, Dask, Ray, choose_executor
-from dialin.executors.reporter import Orders
+from dialin.executors.reporter import PruningPolicy
 from dialin.pruners import Pruner
 
 PICKLING = ["processes", "process pool", "dask", "ray"]
@@ -87,7 +87,7 @@ def test_closing_is_safe_at_any_time_and_no_result_reaches_the_next_search(execu
 
 @engines(ALL)
 def test_bars_are_obeyed_in_the_worker_and_reports_come_back(executor):
-    orders = Orders(sign=-1, bars={2: 0.5, 3.0: -math.inf})
+    orders = PruningPolicy(sign=-1, bars={2: 0.5, 3.0: -math.inf})
     curves = [[0.1, 0.5, math.nan], [0.9, {"value": 0.4, "size": 2}, 0.9], [0.9, math.nan, 0.9]]
     jobs = [replace(job(n, reports=curve), orders=orders) for n, curve in enumerate(curves)]
     with started(executor):

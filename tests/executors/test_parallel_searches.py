@@ -11,7 +11,7 @@ import pytest
 from acting import job, logged, run, started, wait_for
 
 import dialin
-from dialin.loop import MAX_WORKER_LOSSES
+from dialin.engine.loop import MAX_WORKER_LOSSES
 
 SPACE = {"x": dialin.Float(0, 1), "y": dialin.Float(0, 1)}
 

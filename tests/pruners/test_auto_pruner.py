@@ -7,7 +7,7 @@ import pytest
 
 import dialin
 from dialin import State
-from dialin.models.curves import final_losses
+from dialin.core.learning_curves import final_losses
 
 SPACE = {"x": dialin.Float(0, 1)}
 

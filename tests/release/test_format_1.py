@@ -14,7 +14,7 @@ from make_format_1 import N_TRIALS, OBJECTS, ODD_LABELS, SQUARE, bowl, point
 
 import dialin
 from dialin.cli import main
-from dialin.events import Event
+from dialin.core.events import Event
 from dialin.storage import codec
 
 FROZEN = Path(__file__).with_name("format-1.db")

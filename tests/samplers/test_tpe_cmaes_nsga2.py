@@ -8,7 +8,8 @@ import pytest
 
 import dialin
 from dialin import Float, When
-from dialin.samplers import CMAES, NSGA2, TPE, cmaes
+from dialin.samplers import CMAES, NSGA2, TPE
+from dialin.samplers.evolutionary import cmaes
 
 SPACE = dict.fromkeys("xyz", Float(0, 1))
 TWO_GOALS = {"first": "minimize", "second": "minimize"}

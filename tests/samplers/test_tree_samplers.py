@@ -4,9 +4,9 @@ from scipy.spatial.distance import pdist
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
 import dialin
-from dialin.models.spacing import surer_nearby
-from dialin.models.trees import QUANTILES, BaggedTrees, BoostedQuantiles
 from dialin.samplers import GBRT, Forest
+from dialin.surrogates.penalisation import surer_nearby
+from dialin.surrogates.trees import QUANTILES, BaggedTrees, BoostedQuantiles
 
 SPACE = {
     "x": dialin.Float(0, 1),

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import dialin
-from dialin.dispatch import MAX_DRIVER_DEATHS
+from dialin.engine.dispatch import MAX_DRIVER_DEATHS
 from tests.storage.files import wait_for
 
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dialin import State
-from dialin.events import (
+from dialin.core.events import (
     Added,
     Amended,
     Created,

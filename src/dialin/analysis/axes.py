@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dialin.analysis.text import shown
-from dialin.arrays import Floats
-from dialin.history import History
-from dialin.models.warp import on_scale
-from dialin.space.dimensions import Options, is_finite_number
+from dialin.arrays import Floats, on_scale
+from dialin.core.history import History
+from dialin.space.dimensions import Categorical, is_finite_number
 from dialin.space.labels import Label, Labels
 from dialin.space.space import Space
 
@@ -48,7 +47,7 @@ def _selecting_name(space: Space) -> str:
     """The parameter whose values tell the alternatives apart, as "model" or "kernel" would."""
     for name in space.names:
         dimensions = [p.dimension for p in space.parameters if p.name == name]
-        options = [d for d in dimensions if isinstance(d, Options)]
+        options = [d for d in dimensions if isinstance(d, Categorical)]
         labels = [repr(label) for dimension in options for label in dimension.labels]
         if len(options) == len(space.alternatives) and len(set(labels)) == len(labels):
             return name
@@ -74,10 +73,10 @@ class Axis:
     @classmethod
     def of(cls, history: History, name: str) -> "Axis":
         dimensions = [p.dimension for p in history.space.parameters if p.name == name]
-        listed = [v for d in dimensions if isinstance(d, Options) for v in d.labels]
+        listed = [v for d in dimensions if isinstance(d, Categorical) for v in d.labels]
         # A range stays one though another alternative fixes the parameter at, say, None.
         ranged = [d for d in dimensions if d.levels != 1] or dimensions
-        values = [v for d in ranged if isinstance(d, Options) for v in d.labels]
+        values = [v for d in ranged if isinstance(d, Categorical) for v in d.labels]
         if all(d.is_ordered or d.levels == 1 for d in ranged) and all(
             map(is_finite_number, values)
         ):

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dialin.analysis.text import shown
+from dialin.core.history import History
+from dialin.core.trial import State
 from dialin.errors import is_number
-from dialin.history import History
 from dialin.space.labels import Labels
-from dialin.trial import State
 
 _NUMBERS = re.compile(r"0x[0-9a-f]+|-?\d[\d.]*(e[-+]?\d+)?")
 _SIGNIFICANCE = 0.05

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dialin.history import History
-from dialin.trial import detached
+from dialin.core.history import History
+from dialin.space.params import detached
 
 if TYPE_CHECKING:
     import pandas as pd

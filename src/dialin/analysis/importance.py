@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from dialin.analysis.axes import columns_by_name, main_alternative
-from dialin.analysis.surrogate import Surrogate, goal_index
+from dialin.analysis.effects_model import Surrogate, goal_index
 from dialin.arrays import Floats
-from dialin.history import History
-from dialin.models.threads import single_threaded
+from dialin.core.history import History
 from dialin.space.space import Space
+from dialin.surrogates.threads import single_threaded
 
 _N_DRAWS = 32
 _ROUGH_ROWS, _FINE_ROWS, _N_FINE = 16, 256, 10

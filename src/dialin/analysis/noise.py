@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dialin.analysis.belief import belief_of
+from dialin.analysis.posterior import belief_of
 from dialin.analysis.recommendation import results_at
 from dialin.arrays import Floats
-from dialin.history import History
+from dialin.core.history import History
 
 _MIN_TRIALS = 20
 _LEAST_NOISE = 0.08  # of the standard deviation of all results

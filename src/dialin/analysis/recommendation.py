@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from dialin.analysis.belief import Belief, belief_of
+from dialin.analysis.posterior import Belief, belief_of
 from dialin.analysis.text import shown, shown_point
 from dialin.arrays import Floats, Ints
-from dialin.history import History
-from dialin.models.gp import Z_90
+from dialin.core.history import History
+from dialin.core.trial import Trial
 from dialin.space.labels import Labels, point_key
-from dialin.trial import Params, Trial
+from dialin.space.params import Params
+from dialin.surrogates.gp import Z_90
 
 # Whatever looks best of many was probably flattered, by about this many standard deviations.
 _FLATTERY = 0.8

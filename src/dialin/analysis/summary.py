@@ -10,9 +10,9 @@ from dialin.analysis.failures import failure_groups
 from dialin.analysis.noise import luck_of_best
 from dialin.analysis.recommendation import recommend
 from dialin.analysis.text import counted, edit_notice, shown, shown_point
-from dialin.goals import shown_limits
-from dialin.history import History
-from dialin.trial import State, Trial
+from dialin.core.goals import shown_limits
+from dialin.core.history import History
+from dialin.core.trial import State, Trial
 
 _MAX_SHOWN = 8  # trials of a front
 

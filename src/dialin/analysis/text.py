@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dialin.history import History
-from dialin.trial import Trial
+from dialin.core.history import History
+from dialin.core.trial import Trial
 
 
 def shown(value: Any, width: int = 60) -> str:

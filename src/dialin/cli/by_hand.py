@@ -25,10 +25,10 @@ from dialin.cli.studies import (
     open_study,
     trial_of,
 )
+from dialin.core.events import Event
+from dialin.core.history import History
+from dialin.core.trial import State, Trial
 from dialin.errors import did_you_mean
-from dialin.events import Event
-from dialin.history import History
-from dialin.trial import State, Trial
 
 
 def new(options: Namespace) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from dialin.analysis.text import shown
-from dialin.goals import shown_limits
-from dialin.history import History
+from dialin.core.goals import shown_limits
+from dialin.core.history import History
+from dialin.core.trial import State, Trial
 from dialin.space.records import Record
-from dialin.trial import State, Trial
 
 NEVER_BEST = "so guiding the search but never named best"
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from dialin.cli.arguments import UsageError
-from dialin.events import Created
-from dialin.goals import Goals, Limits, read_goals
-from dialin.history import History, Setup
-from dialin.journal import Journal
+from dialin.core.events import Created
+from dialin.core.goals import Goals, Limits, read_goals
+from dialin.core.history import History, Setup
 from dialin.space.records import rebuild_specs, record_space
 from dialin.space.space import Space
+from dialin.storage.journal import Journal
 from dialin.storage.sqlite import SqliteStorage
 from dialin.study import Study, load
 

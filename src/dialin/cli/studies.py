@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dialin.cli.arguments import UsageError
-from dialin.history import History, Setup
-from dialin.journal import Journal
+from dialin.core.history import History, Setup
+from dialin.core.trial import Trial
+from dialin.storage.journal import Journal
 from dialin.storage.sqlite import SqliteStorage
-from dialin.trial import Trial
 
 if TYPE_CHECKING:
     from dialin.study import Study

@@ -28,10 +28,10 @@ from dialin.cli.studies import (
     open_study,
     trial_of,
 )
-from dialin.events import Added, Amended, Event, Finished, Started
-from dialin.history import History
-from dialin.journal import Journal
-from dialin.trial import State, Trial
+from dialin.core.events import Added, Amended, Event, Finished, Started
+from dialin.core.history import History
+from dialin.core.trial import State, Trial
+from dialin.storage.journal import Journal
 
 _LATEST = 20
 

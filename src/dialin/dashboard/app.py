@@ -12,9 +12,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from dialin.analysis.report.page import Content, as_json, content_of, render_page
 from dialin.errors import StorageError
 from dialin.study import load
+from dialin.visualization.report.page import Content, as_json, content_of, render_page
 
 _HEADERS = {
     "Cache-Control": "no-store",

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from dialin.space.params import Params, detached
 from dialin.space.space import Space
-from dialin.trial import Params, detached
 
 
 def parameter_sampler(

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Sequence
 
 from dialin.executors.base import Executor
-from dialin.executors.celery import Celery
-from dialin.executors.dask import Dask
+from dialin.executors.celery.executor import Celery
+from dialin.executors.dask.executor import Dask
 from dialin.executors.futures import Futures
 from dialin.executors.inline import Inline
 from dialin.executors.pool import Pool, check_n_jobs
-from dialin.executors.processes import Processes
+from dialin.executors.process.executor import Processes
 from dialin.executors.resources import Device, checked_devices
 
 

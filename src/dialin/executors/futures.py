@@ -4,9 +4,9 @@ from typing import Any
 
 from dialin.executors.base import refuse_trial_timeout
 from dialin.executors.job import Job, Objective, Outcome, lost, run_in_worker
-from dialin.executors.parcel import load_once, new_key, pack_job, pack_objective, run_packed
 from dialin.executors.pool import Pool
 from dialin.executors.resources import usable_cores
+from dialin.executors.serialization import load_once, new_key, pack_job, pack_objective, run_packed
 
 
 class Futures(Pool):

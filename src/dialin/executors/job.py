@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from dialin.context import CurrentTrial, Pruned, running
+from dialin.core.current_trial import CurrentTrial, Pruned, running
+from dialin.core.events import Reported
+from dialin.core.redaction import redact_error, redact_notes
+from dialin.core.reports import ReportError
+from dialin.core.results import Result, as_json, printable, read_result
 from dialin.errors import HarnessError, ResultError
-from dialin.events import Reported
-from dialin.executors.reporter import Channel, Orders, Reporter
-from dialin.redaction import redact_error, redact_notes
-from dialin.reports import ReportError
-from dialin.results import Result, as_json, printable, read_result
-from dialin.signals import heeding_interrupts
-from dialin.trial import Params
+from dialin.executors.reporter import Channel, PruningPolicy, Reporter
+from dialin.executors.signals import heeding_interrupts
+from dialin.space.params import Params
 
 Objective = Callable[[Params], Any]
 
@@ -31,7 +31,7 @@ class Job:
     seed: int
     goals: tuple[str, ...]
     limited: tuple[str, ...] = ()
-    orders: Orders = field(default_factory=Orders)
+    orders: PruningPolicy = field(default_factory=PruningPolicy)
 
 
 @dataclass(frozen=True)

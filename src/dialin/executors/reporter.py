@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dialin.context import Pruned
-from dialin.events import Reported
-from dialin.reports import Stop, is_asked, read_report
-from dialin.trial import Curve
+from dialin.core.current_trial import Pruned
+from dialin.core.events import Reported
+from dialin.core.reports import Stop, is_asked, read_report
+from dialin.core.trial import Curve
 
 # Takes the latest reports to the driver. If they are a question, the answer says whether to go
 # on. If not, the driver saves all that it has of the trial.
@@ -22,7 +22,7 @@ _SAVE_SECONDS = 0.7
 
 
 @dataclass(frozen=True)
-class Orders:
+class PruningPolicy:
     """When a trial stops. `bars` are the worst values allowed, by step; `sign` makes them losses.
 
     The driver is asked each time the reports have grown by the share `spacing`, or else never.
@@ -56,7 +56,7 @@ class Reporter:
         number: int,
         attempt: int,
         goals: Sequence[str],
-        orders: Orders,
+        orders: PruningPolicy,
         channel: Channel | None,
     ) -> None:
         self._number, self._attempt, self._goal = number, attempt, goals[0]

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from dialin.context import current_trial, report
+from dialin.core.current_trial import current_trial, report
+from dialin.core.reports import ReportError
+from dialin.core.trial import SIGNS
 from dialin.errors import check_option, did_you_mean, suggests_keywords
-from dialin.reports import ReportError
-from dialin.trial import SIGNS
 
 _TRAINING_SETS = ("train", "training")
 

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from dialin.history import History
-from dialin.models.curves import Curves
-from dialin.models.lines import Line
+from dialin.core.curve_forecast import Line
+from dialin.core.history import History
+from dialin.core.learning_curves import Curves
+from dialin.core.trial import Trial
 from dialin.pruners.comparing import Comparing
-from dialin.trial import Trial
 
 _FIRST_SHARE, _LAST_SHARE = 0.075, 0.75  # of a run: outside them, no trial is stopped
 _DOUBT_FROM, _DOUBT_EACH, _MAX_DOUBT = 4, 0.08, 0.6  # shares of the leader's gains still to come

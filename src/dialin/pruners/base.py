@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from dialin.history import History
-from dialin.reports import Stop
-from dialin.trial import Trial
+from dialin.core.history import History
+from dialin.core.reports import Stop
+from dialin.core.trial import Trial
 
 
 class Pruner(ABC):

@@ -3,12 +3,12 @@
 import math
 from abc import abstractmethod
 
-from dialin.history import History
-from dialin.models.curves import Curves
-from dialin.models.lines import Line
+from dialin.core.curve_forecast import Line
+from dialin.core.history import History
+from dialin.core.learning_curves import Curves
+from dialin.core.reports import Stop, is_asked
+from dialin.core.trial import Trial
 from dialin.pruners.base import Pruner
-from dialin.reports import Stop, is_asked
-from dialin.trial import Trial
 
 
 class Comparing(Pruner):

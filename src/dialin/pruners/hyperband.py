@@ -1,10 +1,10 @@
 import math
 
+from dialin.core.learning_curves import Curves
+from dialin.core.reports import is_asked
+from dialin.core.trial import State, Trial
 from dialin.errors import check_count, suggests_keywords
-from dialin.models.curves import Curves
 from dialin.pruners.comparing import Comparing
-from dialin.reports import is_asked
-from dialin.trial import State, Trial
 
 _MAX_RIVALS = 200  # the latest, which bounds the cost in a long study
 

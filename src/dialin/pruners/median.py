@@ -1,8 +1,8 @@
 import math
 from statistics import median
 
+from dialin.core.learning_curves import Curves
 from dialin.errors import check_count, suggests_keywords
-from dialin.models.curves import Curves
 from dialin.pruners.comparing import Comparing
 
 

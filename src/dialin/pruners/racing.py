@@ -6,11 +6,11 @@ from itertools import islice
 import numpy as np
 import scipy
 
+from dialin.core.folds import fold_scores
+from dialin.core.history import History
+from dialin.core.trial import Trial
 from dialin.errors import is_number, suggests_keywords
-from dialin.history import History
-from dialin.models.folds import fold_scores
 from dialin.pruners.base import Pruner
-from dialin.trial import Trial
 
 _N_RIVALS = 3
 # The leader's rivals may be near copies of it, while a challenger is another kind of model.

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from dialin.errors import check_option
-from dialin.samplers.auto import Auto
 from dialin.samplers.base import Proposal, Sampler
-from dialin.samplers.cmaes import CMAES
-from dialin.samplers.forest import Forest
-from dialin.samplers.gbrt import GBRT
-from dialin.samplers.gp import GP
-from dialin.samplers.gradient import Gradient
+from dialin.samplers.bayesian.auto import Auto
+from dialin.samplers.bayesian.forest import Forest
+from dialin.samplers.bayesian.gbrt import GBRT
+from dialin.samplers.bayesian.gp import GP
+from dialin.samplers.evolutionary.cmaes import CMAES
+from dialin.samplers.evolutionary.nsga2 import NSGA2
+from dialin.samplers.gradient.sampler import Gradient
 from dialin.samplers.grid import Grid
-from dialin.samplers.nsga2 import NSGA2
 from dialin.samplers.random import Random
 from dialin.samplers.sobol import Sobol
 from dialin.samplers.tpe import TPE

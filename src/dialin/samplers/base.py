@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dialin.arrays import Floats
-from dialin.history import History
+from dialin.core.history import History
 from dialin.space.labels import Labels
 from dialin.space.picker import Pick, Picker
 from dialin.space.space import Space

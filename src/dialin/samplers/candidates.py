@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from dialin.acquisition.optimizer import Score
 from dialin.arrays import Floats
-from dialin.models.observations import Observations
-from dialin.models.search import Score
-from dialin.models.threads import single_threaded
+from dialin.core.observations import Observations
 from dialin.samplers.base import Request
-from dialin.samplers.fence import fenced
+from dialin.samplers.feasibility import fenced
 from dialin.samplers.sobol import next_sobol
 from dialin.space.moves import Mutations, walk
 from dialin.space.picker import Pick
+from dialin.surrogates.threads import single_threaded
 
 N_SPARE = 128  # candidates to draw if none of the first few may run
 _N_ANCHORS, _N_NEIGHBOURS = 8, 192

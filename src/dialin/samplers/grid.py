@@ -1,7 +1,7 @@
 import numpy as np
 
+from dialin.core.history import History
 from dialin.errors import check_count, suggests_keywords
-from dialin.history import History
 from dialin.samplers.base import Proposal, Request, StepwiseSampler
 from dialin.samplers.sobol import next_sobol
 from dialin.space.picker import Pick

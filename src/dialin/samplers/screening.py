@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
+from dialin.core.history import History
 from dialin.errors import SpaceError
-from dialin.history import History
 from dialin.samplers.base import Proposal, Request, Sampler
 from dialin.space.given import read_point
 from dialin.space.labels import Labels, plain, point_key

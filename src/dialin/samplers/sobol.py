@@ -3,9 +3,9 @@ from functools import lru_cache
 import numpy as np
 
 from dialin.arrays import Floats
-from dialin.models.transfer import advisers_of
 from dialin.samplers.base import Request, StepwiseSampler
 from dialin.space.picker import Pick
+from dialin.surrogates.transfer import advisers_of
 
 _BLOCK = 128
 

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from dialin.arrays import Floats
+from dialin.core.observations import Observations, least
 from dialin.errors import check_count, suggests_keywords
-from dialin.models.observations import Observations, least
-from dialin.models.parzen import Parzen, spreads
 from dialin.samplers.base import Request, StepwiseSampler
 from dialin.samplers.candidates import N_SPARE, explore, observe, take_best
 from dialin.space.picker import Pick
 from dialin.space.space import Space
+from dialin.surrogates.parzen import Parzen, spreads
 
 _GOOD_SHARE, _MAX_GOOD = 0.1, 25
 _MAX_REST, _MAX_BAD, _MAX_PENDING = 192, 64, 128

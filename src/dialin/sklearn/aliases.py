@@ -4,7 +4,7 @@ from typing import Any
 
 from dialin.errors import SpaceError
 from dialin.sklearn.spaces import Alternatives
-from dialin.trial import Params
+from dialin.space.params import Params
 
 # XGBoost applies its settings in alphabetical order, so the first of each pair prevails.
 _XGBOOST = [

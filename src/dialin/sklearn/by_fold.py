@@ -8,7 +8,7 @@ from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome, run_job
 from dialin.sklearn.candidate import CrossValidation
 from dialin.sklearn.record import Record
-from dialin.trial import Params
+from dialin.space.params import Params
 
 
 class ByFold(Executor):

@@ -9,9 +9,9 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from dialin.context import current_trial, running
+from dialin.core.current_trial import current_trial, running
 from dialin.errors import SpaceError, did_you_mean
-from dialin.signals import heeding_interrupts
+from dialin.executors.signals import heeding_interrupts
 from dialin.sklearn.caller import Caller
 from dialin.sklearn.folds import Data, Fold
 from dialin.sklearn.record import Notes, Record
@@ -19,7 +19,7 @@ from dialin.sklearn.scoring import Scores, Scoring, check_refit
 from dialin.sklearn.seeding import missing_seeds
 from dialin.sklearn.spaces import settings
 from dialin.sklearn.steps import StepCache
-from dialin.trial import Params
+from dialin.space.params import Params
 
 
 def configured(estimator: Any, params: Params) -> Any:

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from dialin.context import current_trial
+from dialin.core.current_trial import current_trial
 from dialin.errors import SearchFailedError, is_number
 from dialin.sklearn.record import Record
 from dialin.sklearn.scoring import SINGLE, Scores
 from dialin.space.labels import Labels
+from dialin.space.params import Params
 from dialin.study import Study
-from dialin.trial import Params
 
 T = TypeVar("T")
 Rerun = Callable[[Any, int], float | Scores]

@@ -15,7 +15,7 @@ from joblib.parallel import (
 
 from dialin.executors import choose_executor
 from dialin.executors.base import Executor
-from dialin.executors.dask import Dask
+from dialin.executors.dask.executor import Dask
 from dialin.executors.inline import Inline
 from dialin.executors.job import Outcome
 from dialin.executors.resources import usable_cores

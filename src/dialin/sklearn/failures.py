@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from sklearn.exceptions import FitFailedWarning
 
+from dialin.core.trial import State, Trial
 from dialin.errors import SearchFailedError
 from dialin.sklearn.candidate import CrossValidation
 from dialin.sklearn.record import Record
-from dialin.trial import State, Trial
 
 _MAX_SHOWN = 5
 

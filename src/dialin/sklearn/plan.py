@@ -9,13 +9,13 @@ from sklearn.utils import check_random_state
 from dialin.errors import check_count
 from dialin.pruners.racing import Racing
 from dialin.samplers import Grid, Sampler, get_sampler
-from dialin.samplers.scouting import Scouting
+from dialin.samplers.racing import RacingSampler
 from dialin.sklearn.aliases import check_obeyed
 from dialin.sklearn.builtin import builtin_space
 from dialin.sklearn.folds import Fold
 from dialin.sklearn.scoring import Scoring
 from dialin.sklearn.spaces import Alternatives, alternatives, grid_size
-from dialin.trial import Params
+from dialin.space.params import Params
 
 if TYPE_CHECKING:
     from dialin.sklearn.search import SearchCV
@@ -58,7 +58,7 @@ class Plan:
             if n_points and n_trials and n_trials >= n_points:
                 sampler = Grid()  # no model is needed to choose what will all be tried
             elif pruner:
-                sampler = Scouting(sampler, len(folds))
+                sampler = RacingSampler(sampler, len(folds))
         return cls(space, own, n_points, n_trials, sampler, pruner, _seed(search.random_state))
 
     @property

@@ -6,8 +6,8 @@ from copy import copy
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
+from dialin.core.trial import Trial
 from dialin.sklearn.scoring import SINGLE, Scores
-from dialin.trial import Trial
 
 Notes = dict[str, Any]
 

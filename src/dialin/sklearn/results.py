@@ -8,9 +8,10 @@ import numpy as np
 from scipy.stats import rankdata
 
 from dialin.arrays import Bools, Floats
+from dialin.core.trial import State, Trial
 from dialin.sklearn.record import Record, by_fold
 from dialin.sklearn.scoring import Scoring
-from dialin.trial import Params, State, Trial
+from dialin.space.params import Params
 
 _N_REFERENCES = 8
 

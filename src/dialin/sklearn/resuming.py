@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dialin.analysis.text import shown_point
+from dialin.core.trial import State, Trial
 from dialin.sklearn.candidate import CrossValidation
 from dialin.sklearn.evidence import Checker, Probe, covering
 from dialin.sklearn.naming import objects_in, study_name
@@ -24,7 +25,6 @@ from dialin.space.records import record_space
 from dialin.space.space import Space
 from dialin.storage.database import Database
 from dialin.study import Study, load
-from dialin.trial import State, Trial
 
 if TYPE_CHECKING:
     from dialin.sklearn.search import SearchCV

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from dialin.analysis.text import shown, shown_point
+from dialin.core.trial import State, Trial
 from dialin.errors import SearchFailedError, check_seconds
 from dialin.executors.cluster import Cluster
 from dialin.executors.job import Outcome
@@ -15,7 +16,6 @@ from dialin.sklearn.plan import Plan
 from dialin.sklearn.record import Record
 from dialin.sklearn.resuming import HELD, Resumption, held
 from dialin.study import Study
-from dialin.trial import State, Trial
 
 if TYPE_CHECKING:
     from dialin.sklearn.search import SearchCV

@@ -14,9 +14,9 @@ from sklearn.utils import get_tags, indexable
 from sklearn.utils.metadata_routing import process_routing
 
 from dialin.errors import suggests_keywords
+from dialin.executors.signals import heeding_interrupts
 from dialin.pruners.racing import Racing
 from dialin.samplers import Sampler
-from dialin.signals import heeding_interrupts
 from dialin.sklearn.candidate import CrossValidation, configured
 from dialin.sklearn.failures import tell_failures
 from dialin.sklearn.folds import Data, Fold, fixed_folds

@@ -3,7 +3,7 @@
 import zlib
 from typing import Any
 
-from dialin.dispatch import random_stream
+from dialin.engine.dispatch import random_stream
 from dialin.sklearn.aliases import class_names
 
 _SEEDED_ANYWAY = {"LGBMModel", "XGBModel"}  # to these, None means a fixed seed

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
+from dialin.core.trial import State, Trial
 from dialin.errors import SpaceError
 from dialin.space.labels import point_key
+from dialin.space.params import Params
 from dialin.space.space import Space
-from dialin.trial import Params, State, Trial
 
 _NOTHING = "(no settings)"  # the engine needs a parameter, even to try the estimator as it is
 _MAX_REPEATS = 16

@@ -10,10 +10,10 @@ from typing import Any
 import cloudpickle
 from sklearn.pipeline import Pipeline
 
-from dialin.signals import heeding_interrupts
+from dialin.executors.signals import heeding_interrupts
 from dialin.space.labels import Description
+from dialin.space.params import Params
 from dialin.space.space import Space
-from dialin.trial import Params
 
 MAX_BYTES = 2**30  # in each process. Beyond it, steps are fitted again
 _MAX_VARIANTS = 16

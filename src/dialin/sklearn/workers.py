@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome
-from dialin.executors.parcel import load_objective, new_key, pack_objective
-from dialin.executors.processes import Processes
-from dialin.trial import Params
+from dialin.executors.process.executor import Processes
+from dialin.executors.serialization import load_objective, new_key, pack_objective
+from dialin.space.params import Params
 
 MAX_BYTES = 2**24  # of an objective and its data, which go with each job
 _IDLE_SECONDS = 300

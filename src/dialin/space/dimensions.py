@@ -182,7 +182,7 @@ class Steps(Discrete):
         return label if self.is_whole else number
 
 
-class Options(Discrete):
+class Categorical(Discrete):
     """Listed values, equally likely unless `weights` are given. Ordered ones are sorted numbers."""
 
     def __init__(

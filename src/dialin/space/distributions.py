@@ -12,7 +12,7 @@ import numpy as np
 
 from dialin.arrays import Floats
 from dialin.errors import SpaceError, is_number
-from dialin.space.dimensions import TAIL, Dimension, Options, Steps, column, is_finite_number
+from dialin.space.dimensions import TAIL, Categorical, Dimension, Steps, column, is_finite_number
 from dialin.space.labels import Label, Vocabulary, plain
 from dialin.space.vectors import Simplex, VectorPool
 
@@ -166,7 +166,7 @@ class EvenQuantiles(Quantiles):
         return float(((np.log(float(value)) if self.log else value) - self._origin) / self._width)
 
 
-class Sample(Options):
+class Sample(Categorical):
     """The likely values of a distribution. It may produce others, so none is ruled out."""
 
     support = (-math.inf, math.inf)
@@ -194,7 +194,7 @@ def _tabulated(distribution: Any, quantile: Any) -> Dimension | None:
         is_given = family.pk > 0
         # The floor keeps the cells of very unlikely values apart.
         weights = np.maximum(family.pk[is_given], 1e-9)
-        return Options(_whole_if_possible(values[is_given]), ordered=True, weights=weights)
+        return Categorical(_whole_if_possible(values[is_given]), ordered=True, weights=weights)
     first = quantile(TAIL)
     values = first + np.arange(_SHORT_TABLE)
     if distribution.pmf(values).sum() < 1 - 2 * TAIL:

@@ -12,7 +12,7 @@ import numpy as np
 
 from dialin.arrays import Bools, Floats
 from dialin.errors import SpaceError, did_you_mean
-from dialin.space.dimensions import Dimension, Discrete, Interval, Options, Steps
+from dialin.space.dimensions import Categorical, Dimension, Discrete, Interval, Steps
 from dialin.space.distributions import Sample
 from dialin.space.labels import Label, Vocabulary
 from dialin.space.parse import listed_values, parse_bounds, parse_dimension, parse_range
@@ -163,7 +163,7 @@ def _spans(parent: Dimension, wanted: Interval | Steps) -> tuple[list[Any], list
     """The lowest and highest value of each stretch of the parent that lies in `wanted`."""
     if isinstance(parent, Sample) and parent.is_ordered and isinstance(wanted, Interval):
         return [wanted.low], [wanted.high]  # it has values between those that it lists
-    if isinstance(parent, Options):
+    if isinstance(parent, Categorical):
         matches = [label for label in parent.labels if wanted.contains(label)]
         return matches, matches
     if isinstance(wanted, Steps) and isinstance(parent, Steps) and _skips_values(wanted, parent):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dialin.errors import SpaceError, is_number
-from dialin.space.dimensions import Dimension, Interval, Options, Steps, is_finite_number
+from dialin.space.dimensions import Categorical, Dimension, Interval, Steps, is_finite_number
 from dialin.space.distributions import distribution_dimension, is_distribution
 from dialin.space.labels import Label, Vocabulary, plain
 from dialin.space.nested import refuse_nested
@@ -123,6 +123,6 @@ def _parse_listed(spec: Any, vocabulary: Vocabulary) -> Dimension:
         raise SpaceError("it has no values. List at least one, or leave the parameter out")
     distinct: list[Label] = list({repr(label): label for label in labels}.values())
     is_ordered = not isinstance(spec, Choice) and all(is_number(v) and v == v for v in distinct)
-    dimension = Options(sorted(distinct) if is_ordered else distinct, is_ordered)
+    dimension = Categorical(sorted(distinct) if is_ordered else distinct, is_ordered)
     dimension.text = _brief.repr(dimension.labels)
     return dimension

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dialin.space.dimensions import Dimension, Interval, Options, Steps
+from dialin.space.dimensions import Categorical, Dimension, Interval, Steps
 from dialin.space.distributions import EvenQuantiles, Quantiles, Sample
 from dialin.space.parameters import Parameter
 from dialin.space.parse import parse_bounds
@@ -46,10 +46,12 @@ def _shape(dimension: Dimension) -> Record:
         return {"low": dimension.bounds[0], "high": dimension.bounds[1], **step} | (
             {"log": True} if dimension.log else {}
         )
-    if isinstance(dimension, Options) and (dimension.has_even_cells or not dimension.is_ordered):
+    if isinstance(dimension, Categorical) and (
+        dimension.has_even_cells or not dimension.is_ordered
+    ):
         drawn = {"drawn": True} if isinstance(dimension, Sample) else {}
         return {"choices": list(dimension.labels), "ordered": dimension.is_ordered, **drawn}
-    if not isinstance(dimension, Options | Quantiles):  # a vector
+    if not isinstance(dimension, Categorical | Quantiles):  # a vector
         return {"choices": [None], "ordered": False, "drawn": True}
     quantiles = dimension.decode(np.linspace(0, 1, _N_QUANTILES)[:, None])
     return {"choices": sorted(set(quantiles)), "ordered": True, "drawn": True}
@@ -87,7 +89,9 @@ def rebuild_specs(records: SpaceRecord) -> list[dict[str, Any]]:
 def _spec(record: Record) -> Any:
     dimension: Dimension
     if "choices" in record:
-        dimension = (Sample if "drawn" in record else Options)(record["choices"], record["ordered"])
+        dimension = (Sample if "drawn" in record else Categorical)(
+            record["choices"], record["ordered"]
+        )
     else:
         dimension = parse_bounds(_range(record))
     dimension.text = record["text"]

@@ -10,10 +10,10 @@ import numpy as np
 
 from dialin.arrays import Bools, Floats
 from dialin.errors import SpaceError
-from dialin.space.dimensions import Discrete, Gridded, Options
+from dialin.space.dimensions import Categorical, Discrete, Gridded
 from dialin.space.labels import Labels, Vocabulary
 from dialin.space.parameters import Condition, Parameter, parse_parameters
-from dialin.trial import Params, detached
+from dialin.space.params import Params, detached
 
 MAX_COLUMNS = 5_000
 
@@ -37,7 +37,7 @@ class Space:
         self.vocabularies: dict[str, Vocabulary] = defaultdict(Vocabulary)
         self.names = list(dict.fromkeys(name for specs in dicts for name in specs))
         self.order = {name: position for position, name in enumerate(self.names)}
-        self.selector = Options(range(len(dicts)), ordered=False)
+        self.selector = Categorical(range(len(dicts)), ordered=False)
         self._selectors = [Parameter("", self.selector, slice(0, 1))] * (len(dicts) > 1)
         self.alternatives: list[list[Parameter]] = []
         column = len(self._selectors)

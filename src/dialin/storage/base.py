@@ -3,8 +3,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
+from dialin.core.events import Event
 from dialin.errors import StorageError
-from dialin.events import Event
 
 
 class Storage(Protocol):

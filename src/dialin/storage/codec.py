@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from dialin.events import Event
+from dialin.core.events import Event
 
 _decoder = msgspec.json.Decoder(Event)
 _PLAIN = (str, int, bool, type(None))

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from dialin.errors import StorageError
-from dialin.owners import this_host
 from dialin.storage.database import Database
+from dialin.storage.owners import this_host
 
 T = TypeVar("T")
 

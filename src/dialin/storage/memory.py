@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
-from dialin.events import Event
+from dialin.core.events import Event
 
 
 class MemoryStorage:

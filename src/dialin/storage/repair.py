@@ -5,8 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from dialin.errors import is_number
-from dialin.events import (
+from dialin.core.events import (
     Added,
     Amended,
     Created,
@@ -19,12 +18,13 @@ from dialin.events import (
     Scoped,
     Started,
 )
-from dialin.goals import Goals
+from dialin.core.goals import Goals
+from dialin.core.trial import State
+from dialin.errors import is_number
 from dialin.space.labels import Labels, point_key
 from dialin.space.records import is_exact, rebuild_space, record_space
 from dialin.space.space import Space
 from dialin.space.specs import Choice, Float, Int
-from dialin.trial import State
 
 _OF_A_TRIAL = (Started, Added, Reported, Finished, Released, Amended)
 _MAX_LISTED = 10

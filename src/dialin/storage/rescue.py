@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
-from dialin.events import Event
+from dialin.core.events import Event
 from dialin.storage import codec
 from dialin.storage.base import Storage
 from dialin.storage.sqlite import SqliteStorage

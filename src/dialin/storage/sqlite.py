@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from dialin.core.events import Event
 from dialin.errors import StorageError, did_you_mean
-from dialin.events import Event
 from dialin.storage import codec, leases, rows
 from dialin.storage.base import BrokenLogError
 from dialin.storage.database import LOOKS_AT_DAMAGE, PAUSE_SECONDS, Database

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from dialin.analysis.frame import to_frame
 from dialin.analysis.recommendation import Recommendation, recommend
 from dialin.analysis.summary import summarise
-from dialin.goals import Goals, Limits, direction_of, shown_limits
-from dialin.history import History
-from dialin.journal import Journal
-from dialin.trial import Params, Trial, detached
+from dialin.core.goals import Goals, Limits, direction_of, shown_limits
+from dialin.core.history import History
+from dialin.core.trial import Trial
+from dialin.space.params import Params, detached
+from dialin.storage.journal import Journal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,7 +102,7 @@ class Findings:
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page on the study, which works offline."""
-        from dialin.analysis.report import write_report
+        from dialin.visualization.report import write_report
 
         write_report(self._history, path)
 

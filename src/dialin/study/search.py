@@ -9,26 +9,26 @@ from functools import partial
 from typing import Any, Self, Union
 
 from dialin.analysis.recommendation import Recommendation
-from dialin.dispatch import runnable_queue
+from dialin.core.goals import Goals, read_goals, read_limits
+from dialin.core.history import History, Setup
+from dialin.core.source_digest import source_digest
+from dialin.core.trial import Trial
+from dialin.engine.declaration import declare, note_objective
+from dialin.engine.dispatch import runnable_queue
+from dialin.engine.loop import Loop
+from dialin.engine.progress import Progress
+from dialin.engine.stopping import StopRules
+from dialin.engine.warm_start import MAX_STUDIES, related_results
 from dialin.errors import StorageError, check_count, check_keywords, suggests_keywords
 from dialin.executors import choose_executor
 from dialin.executors.job import Objective
-from dialin.fingerprint import source_digest
-from dialin.goals import Goals, read_goals, read_limits
-from dialin.history import History, Setup
-from dialin.journal import Journal
-from dialin.loop import Loop
-from dialin.progress import Progress
 from dialin.pruners import Pruner, get_pruner
 from dialin.samplers import Sampler, get_sampler
 from dialin.space.space import Constraint, Space, SpaceSpec
-from dialin.stopping import StopRules
+from dialin.storage.journal import Journal
 from dialin.storage.memory import MemoryStorage
 from dialin.storage.sqlite import SqliteStorage
-from dialin.study.declaration import declare, note_objective
 from dialin.study.steps import Steps
-from dialin.trial import Trial
-from dialin.warm_start import MAX_STUDIES, related_results
 
 DEFAULT_TRIALS = 100
 Callback = Callable[["Study", Trial], Any]
@@ -92,7 +92,7 @@ class Study(Steps):
         return study
 
     def __getstate__(self) -> bytes:
-        from dialin.study.pickling import dump_state
+        from dialin.engine.pickling import dump_state
 
         return dump_state(vars(self))
 

@@ -9,22 +9,32 @@ from typing import Any
 import numpy as np
 
 from dialin.analysis.recommendation import leaders
-from dialin.dispatch import next_starts, random_stream, recoveries
+from dialin.core.events import (
+    Added,
+    Amended,
+    Enqueued,
+    Event,
+    Finished,
+    Noted,
+    Started,
+    ending,
+    now,
+)
+from dialin.core.history import History
+from dialin.core.redaction import redact_notes
+from dialin.core.results import Result, as_json, printable, read_result
+from dialin.core.trial import State, Trial
+from dialin.engine.dispatch import next_starts, random_stream, recoveries
+from dialin.engine.monitor import prune_by_hand, report_by_hand
 from dialin.errors import SpaceError, SpaceExhaustedError, check_count
-from dialin.events import Added, Amended, Enqueued, Event, Finished, Noted, Started, ending, now
 from dialin.executors.job import describe_error
-from dialin.history import History
-from dialin.monitor import prune_by_hand, report_by_hand
 from dialin.pruners import Pruner, get_pruner
-from dialin.redaction import redact_notes
-from dialin.results import Result, as_json, printable, read_result
 from dialin.samplers import Sampler
 from dialin.space.given import completions, read_point
 from dialin.space.labels import Labels, point_key
 from dialin.space.records import is_exact
 from dialin.space.space import Space
 from dialin.study.findings import Findings
-from dialin.trial import State, Trial
 
 
 class Steps(Findings):

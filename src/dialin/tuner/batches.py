@@ -12,7 +12,7 @@ from typing import Any
 from dialin.errors import ResultError
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome, describe_error, failed, outcome_of
-from dialin.trial import Params, detached
+from dialin.space.params import Params, detached
 from dialin.tuner.matching import UntraceableError, positions_of
 from dialin.tuner.scheduler import CeleryTasks
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dialin.errors import check_count, check_option
-from dialin.trial import Params
+from dialin.space.params import Params
 
 BATCH_STRATEGIES = {"clustering": "kmeans", "penalty": "bucb"}
 

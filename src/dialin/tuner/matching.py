@@ -10,7 +10,7 @@ from dialin.arrays import Bools, Floats
 from dialin.errors import ResultError
 from dialin.space.dimensions import is_finite_number
 from dialin.space.labels import Description
-from dialin.trial import Params
+from dialin.space.params import Params
 
 _SINGLE_PRECISION = 1e-6  # the most that a cast to 32 bits moves a number, relative to its size
 _OTHER_TYPE = 1e-9  # a gap that only breaks ties: `True` and `1` are equal, but two choices

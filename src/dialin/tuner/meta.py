@@ -8,8 +8,8 @@ from typing import Any
 
 from dialin.errors import SpaceError, suggests_keywords
 from dialin.samplers import GP
+from dialin.space.params import Params
 from dialin.study import Study
-from dialin.trial import Params
 from dialin.tuner.batches import BatchObjective, check_batch_objective, values_of
 from dialin.tuner.config import require_count
 from dialin.tuner.rounds import Schedule

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from dialin.core.history import History
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome
-from dialin.history import History
 
 
 @dataclass(frozen=True)

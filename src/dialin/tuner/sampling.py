@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from dialin.core.observations import Observations
 from dialin.errors import SpaceError
-from dialin.models.observations import Observations
-from dialin.models.threads import single_threaded
-from dialin.models.warp import Warp
 from dialin.samplers import GP, Random, Sampler
 from dialin.samplers.base import Request
-from dialin.samplers.fence import fenced
-from dialin.samplers.forecasts import Surrogate, Training
+from dialin.samplers.bayesian.surrogate_factory import Surrogate, Training
+from dialin.samplers.feasibility import fenced
 from dialin.space.labels import Labels, point_key
+from dialin.space.params import Params
 from dialin.space.picker import Pick
-from dialin.trial import Params
+from dialin.surrogates.threads import single_threaded
+from dialin.surrogates.warp import Warp
 from dialin.tuner.config import BATCH_STRATEGIES, TunerConfig
 
 EXPECTED_LOSS = "expected_loss"

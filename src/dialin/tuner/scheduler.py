@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dialin.errors import check_count, check_seconds
-from dialin.trial import Params
+from dialin.space.params import Params
 
 Function = Callable[..., Any]
 

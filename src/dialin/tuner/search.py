@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from dialin.core.history import History
+from dialin.core.trial import State, Trial
 from dialin.errors import SpaceError, is_number
 from dialin.executors import choose_executor
-from dialin.history import History
+from dialin.space.params import Params
 from dialin.study import Study
-from dialin.trial import Params, State, Trial
 from dialin.tuner.batches import Batches, BatchObjective
 from dialin.tuner.rounds import Rounds, Schedule
 from dialin.tuner.sampling import EXPECTED_LOSS

@@ -8,8 +8,8 @@ from typing import Any
 
 from dialin.errors import check_keywords
 from dialin.space.labels import Description
+from dialin.space.params import Params
 from dialin.study import Study
-from dialin.trial import Params
 from dialin.tuner.batches import BatchObjective, check_batch_objective
 from dialin.tuner.config import TunerConfig
 from dialin.tuner.rounds import Schedule

@@ -11,7 +11,7 @@ from pathlib import Path
 from queue import Empty, Queue
 
 from dialin.cli.programs.logs import harness_error, writing
-from dialin.executors.guardian import families, kill_all
+from dialin.executors.process.watchdog import families, kill_all
 
 CHUNK_BYTES = 1 << 16
 _SHORTAGES = (errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM)

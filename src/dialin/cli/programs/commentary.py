@@ -4,9 +4,9 @@ import sys
 
 from dialin.cli.output import outcome_of, pairs, visible
 from dialin.cli.studies import journal_of
-from dialin.history import History
+from dialin.core.history import History
+from dialin.core.trial import State, Trial
 from dialin.study import Study
-from dialin.trial import State, Trial
 
 _FEWEST_REPORTS = 4  # with fewer, the default pruner never judges a trial
 _TRIALS_TO_TELL = 3

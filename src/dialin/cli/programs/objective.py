@@ -18,14 +18,14 @@ from dialin.cli.programs.result_file import ResultFile
 from dialin.cli.programs.template import Template
 from dialin.cli.programs.units import UNITS, Units
 from dialin.cli.programs.values import Quantity
-from dialin.context import current_trial, report
+from dialin.core.current_trial import current_trial, report
+from dialin.core.history import History
+from dialin.core.redaction import redact, secrets_in_command
 from dialin.errors import did_you_mean
 from dialin.executors.job import Outcome
-from dialin.executors.processes import Processes
+from dialin.executors.process.executor import Processes
 from dialin.executors.resources import Device
-from dialin.history import History
-from dialin.redaction import redact, secrets_in_command
-from dialin.trial import Params
+from dialin.space.params import Params
 
 # A value is a progress report if another follows, or if the program goes on for this long.
 _LAST_WORD_SECONDS = 0.25

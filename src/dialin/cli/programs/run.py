@@ -29,15 +29,15 @@ from dialin.cli.programs.units import Units
 from dialin.cli.settings import existing, goals_for, limits_for, set_up, stored_spec
 from dialin.cli.space_file import read_space
 from dialin.cli.studies import journal_of
+from dialin.core.events import Noted
+from dialin.core.history import History
+from dialin.core.redaction import redact_command
+from dialin.core.source_digest import digest_of_files
+from dialin.core.trial import State
 from dialin.errors import did_you_mean
-from dialin.events import Noted
-from dialin.fingerprint import digest_of_files
-from dialin.history import History
-from dialin.journal import Journal
-from dialin.redaction import redact_command
 from dialin.space.space import Space
+from dialin.storage.journal import Journal
 from dialin.study import Study
-from dialin.trial import State
 
 
 def run(options: Namespace) -> None:

@@ -11,8 +11,8 @@ from typing import Any
 from dialin.cli.output import outcome_of, print_lines
 from dialin.cli.programs.logs import logs_beside
 from dialin.cli.programs.template import Template
-from dialin.dispatch import trial_seed
-from dialin.history import History
+from dialin.core.history import History
+from dialin.engine.dispatch import trial_seed
 
 Notes = Mapping[str, Any]
 

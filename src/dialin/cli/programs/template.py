@@ -9,8 +9,8 @@ from typing import Any
 
 from dialin.cli.output import as_text
 from dialin.cli.space_file import bounded
+from dialin.core.redaction import redact_command
 from dialin.errors import SpaceError, did_you_mean
-from dialin.redaction import redact_command
 from dialin.space.parameters import naming
 
 BUILT_IN = ("trial", "seed", "dir")

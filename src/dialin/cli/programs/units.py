@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from dialin.cli.programs.values import Quantity
-from dialin.events import Noted
+from dialin.core.events import Noted
+from dialin.core.history import History
 from dialin.executors.job import Outcome
-from dialin.history import History
-from dialin.journal import Journal
+from dialin.storage.journal import Journal
 
 UNITS = "units"  # the note in which a trial brings its units, and the study keeps its own
 

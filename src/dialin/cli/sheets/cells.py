@@ -10,7 +10,7 @@ from typing import Any
 
 from dialin.cli.output import as_text
 from dialin.errors import did_you_mean, is_number
-from dialin.space.dimensions import Options
+from dialin.space.dimensions import Categorical
 from dialin.space.labels import Label
 from dialin.space.space import Space
 
@@ -90,7 +90,7 @@ class Spellings:
     def __init__(self, space: Space, name: str) -> None:
         dimensions = [p.dimension for p in space.parameters if p.name == name]
         self.has_numbers = any(dimension.is_ordered for dimension in dimensions)
-        listed = {repr(v): v for d in dimensions if isinstance(d, Options) for v in d.labels}
+        listed = {repr(v): v for d in dimensions if isinstance(d, Categorical) for v in d.labels}
         self._counts = Counter(as_text(label) for label in listed.values())
         self._exact = {self.text(label): label for label in listed.values()}
         folds = Counter(map(_folded, self._exact))

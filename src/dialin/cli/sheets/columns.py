@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from dialin.cli.sheets.cells import unguarded
-from dialin.history import History
+from dialin.core.history import History
 
 _UNIT = re.compile(r"\s*(\(.*\)|\[.*\])\s*$")
 

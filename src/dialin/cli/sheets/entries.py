@@ -7,14 +7,14 @@ from typing import Any
 from msgspec import structs
 
 from dialin.cli.output import results_of
+from dialin.core.events import Added, Amended, Event, Finished, Started, ending, now
+from dialin.core.history import History
+from dialin.core.results import Result
+from dialin.core.trial import State, Trial
 from dialin.errors import did_you_mean
-from dialin.events import Added, Amended, Event, Finished, Started, ending, now
-from dialin.history import History
-from dialin.results import Result
 from dialin.space.given import read_point
 from dialin.space.labels import Labels, point_key
 from dialin.space.space import Space
-from dialin.trial import State, Trial
 
 NO_CAUSE = "No cause was given"
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from dialin.cli.output import results_of
 from dialin.cli.sheets.cells import Spellings, guarded
 from dialin.cli.sheets.columns import DURATION, ERROR, NUMBER, STATE, Column, titles_of
+from dialin.core.history import History
+from dialin.core.redaction import redact_error, redact_notes
+from dialin.core.trial import Trial
 from dialin.errors import is_number
-from dialin.history import History
-from dialin.redaction import redact_error, redact_notes
-from dialin.trial import Trial
 
 
 def export_csv(history: History, file: TextIO, mark: str = ".") -> None:

@@ -7,11 +7,11 @@ from dialin.cli.sheets.entries import additions, changes
 from dialin.cli.sheets.matching import Matches
 from dialin.cli.sheets.rows import Line, Sheet, in_row
 from dialin.cli.sheets.table import SheetError
-from dialin.events import Added, Amended, Event
-from dialin.history import History
-from dialin.journal import Journal
-from dialin.redaction import redact_notes
-from dialin.trial import State, Trial
+from dialin.core.events import Added, Amended, Event
+from dialin.core.history import History
+from dialin.core.redaction import redact_notes
+from dialin.core.trial import State, Trial
+from dialin.storage.journal import Journal
 
 
 @dataclass

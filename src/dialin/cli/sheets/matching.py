@@ -9,11 +9,11 @@ from dialin.cli.sheets.cells import same_number
 from dialin.cli.sheets.columns import STATE, Column
 from dialin.cli.sheets.lookup import Lookup, Values
 from dialin.cli.sheets.rows import Line
+from dialin.core.events import Added, Amended, Event, Finished, Started
+from dialin.core.history import History
+from dialin.core.trial import State, Trial
 from dialin.errors import is_number
-from dialin.events import Added, Amended, Event, Finished, Started
-from dialin.history import History
 from dialin.space.labels import Labels
-from dialin.trial import State, Trial
 
 
 class Matches:

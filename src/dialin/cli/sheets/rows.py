@@ -17,9 +17,9 @@ from dialin.cli.sheets.entries import NO_CAUSE, Entry, point_of
 from dialin.cli.sheets.states import casts_doubt, is_error, read_state, state_named
 from dialin.cli.sheets.summaries import Numbers, Summaries
 from dialin.cli.sheets.table import Row, SheetError, Table, read_table
-from dialin.history import History
+from dialin.core.history import History
+from dialin.core.trial import State
 from dialin.space.labels import Labels
-from dialin.trial import State
 
 _NO_CAUSES = ("failed", "fail", "nan")
 

@@ -4,7 +4,7 @@ import re
 
 from dialin.cli.sheets.cells import BLANKS
 from dialin.cli.sheets.columns import ERROR, OTHER_TITLES, STATE, folded_title
-from dialin.trial import State
+from dialin.core.trial import State
 
 # Ray Tune's "terminated" is left out: it covers both the complete and the pruned.
 _WORDS = {

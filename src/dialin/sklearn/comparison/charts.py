@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from dialin.analysis.charts import style
-from dialin.analysis.charts.style import Spec, figure, line, listed, literal, titled
 from dialin.arrays import Floats
+from dialin.visualization.charts import style
+from dialin.visualization.charts.style import Spec, figure, line, listed, literal, titled
 
 if TYPE_CHECKING:
     from dialin.sklearn.comparison.result import Comparison

@@ -3,9 +3,9 @@
 from typing import Any
 
 from dialin.space.labels import Labels, plain
+from dialin.space.params import Params
 from dialin.space.records import record_space
 from dialin.space.space import Space
-from dialin.trial import Params
 
 Written = list[tuple[str, int | None, Any]]  # a name, then a place in its list or else a value
 

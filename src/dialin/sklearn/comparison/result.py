@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from dialin.analysis.charts.style import Spec
+from dialin.core.trial import State, Trial
 from dialin.errors import check_option
 from dialin.sklearn.comparison import charts, wording
 from dialin.sklearn.folds import Fold
 from dialin.sklearn.statistics import Noise
-from dialin.trial import State, Trial
+from dialin.visualization.charts.style import Spec
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

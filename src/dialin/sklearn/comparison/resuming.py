@@ -4,11 +4,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from dialin.sklearn.comparison.contest import Contest
+from dialin.core.trial import State, Trial
 from dialin.sklearn.comparison.methods import fingerprint
+from dialin.sklearn.comparison.outer_folds import Contest
 from dialin.sklearn.evidence import Checker, Probe
 from dialin.sklearn.record import Record
-from dialin.trial import State, Trial
 
 
 def stored_labels(contest: Contest, trials: Sequence[Trial], **workers: Any) -> dict[str, str]:

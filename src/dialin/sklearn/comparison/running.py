@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 from sklearn.utils import check_random_state, indexable
 
 from dialin.analysis.text import shown, shown_time
+from dialin.core.trial import State, Trial
 from dialin.errors import check_count, check_keywords, is_number
-from dialin.sklearn.comparison.contest import Contest
 from dialin.sklearn.comparison.methods import SHARED_OPTIONS, read_methods
 from dialin.sklearn.comparison.nesting import nested_folds
+from dialin.sklearn.comparison.outer_folds import Contest
 from dialin.sklearn.comparison.resuming import stored_labels
 from dialin.sklearn.comparison.wording import cause
 from dialin.sklearn.naming import study_name
 from dialin.sklearn.resuming import study_names
 from dialin.study import Study, load
-from dialin.trial import State, Trial
 
 if TYPE_CHECKING:
     from dialin.sklearn.comparison.result import Comparison

@@ -1,0 +1,159 @@
+"""The model behind importance and effects: Gaussian processes over the whole space.
+
+A sampler's model looks closely at the best region. This one has to describe every region, in the
+result's own units, and to say how little a few trials pin down.
+"""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import scipy
+
+from dialin.analysis.text import counted
+from dialin.arrays import Floats, Ints, on_scale
+from dialin.core.history import History
+from dialin.core.learning_curves import final_losses
+from dialin.errors import did_you_mean
+from dialin.surrogates import gp
+from dialin.surrogates.features import Features
+from dialin.surrogates.threads import single_threaded
+
+MIN_RESULTS, MAX_POINTS, MAX_PARAMETERS = 5, 300, 500
+_N_WAVES = 96
+
+
+class NoModelError(ValueError):
+    """The trials cannot support a model. The message says why."""
+
+
+def goal_index(history: History, goal: str | None) -> int:
+    goals = list(history.goals)
+    if goal is not None and goal not in goals:
+        raise ValueError(f"{goal!r} is not a goal of this study. {did_you_mean(goal, goals)}")
+    return 0 if goal is None else goals.index(goal)
+
+
+class Surrogate:
+    """One goal as a function of the point. `explained` is its R² on results left out in turn."""
+
+    def __init__(self, history: History, goal: int) -> None:
+        if history.space.is_free.sum() > MAX_PARAMETERS:
+            raise NoModelError(f"Importance and effects take up to {MAX_PARAMETERS} parameters.")
+        losses = final_losses(history) if len(history.goals) == 1 else history.losses[:, goal]
+        numbers = np.flatnonzero(history.inside & ~np.isnan(losses))
+        self.n_results, self._sign = len(numbers), history.signs[goal]
+        if self.n_results < MIN_RESULTS:
+            raise NoModelError(
+                f"Importance and effects need at least {MIN_RESULTS} results, and the study has"
+                f" {counted(self.n_results, 'result')}. Run more trials."
+            )
+        if not history.space.is_free.any():
+            raise NoModelError("Every parameter is a constant, so none has an effect.")
+        rng = np.random.default_rng(0)
+        numbers = numbers[_spread_out(history.points[numbers], losses[numbers], rng)]
+        self._points = history.points[numbers]
+        self._features = Features(history.space, self._points)
+        with single_threaded():
+            self._y = self._standardise(losses[numbers], history.space.sample(2048, rng))
+            self._thetas = self._fit(rng)
+            self._models = [self._conditioned(self._y, theta) for theta in self._thetas]
+        left_out = np.mean([model.left_out for model in self._models], axis=0)
+        self.explained = max(0.0, 1 - float(np.mean((self._y - left_out) ** 2)))
+
+    def _standardise(self, losses: Floats, anywhere: Floats) -> Floats:
+        """Take logs if the results span orders of magnitude, and cap those far worse than usual.
+
+        "Usual" is judged across the space: a search crowds its trials around the best.
+        """
+        usable = on_scale(losses)
+        if not usable.any():
+            raise NoModelError("No result is finite, so there is nothing to explain.")
+        least, most = losses[usable].min(), losses[usable].max()
+        losses = np.clip(losses, least, most if least < most else most + max(abs(most), 1))
+        gaps = scipy.spatial.distance.cdist(self._features(anywhere), self._features(self._points))
+        nearest = gaps.argmin(axis=1)
+        low, high = np.quantile(losses[nearest], [0.25, 0.75])
+        self.is_log = bool(least > 0 and high / 100 > low and self._sign > 0)
+        if self.is_log:
+            losses, low, high = np.log(losses), np.log(low), np.log(high)
+        if low < high:
+            losses = np.minimum(losses, high + 5 * (high - low))
+        self._least, span = losses.min(), np.ptp(losses)
+        if not span:
+            raise NoModelError("All the results are the same, so no parameter has shown an effect.")
+        scaled = (losses - self._least) / span  # squares of the losses themselves might overflow
+        self._centre, self._spread = self._least + scaled.mean() * span, scaled.std() * span
+        return np.asarray((scaled - scaled.mean()) / scaled.std())
+
+    def _fit(self, rng: np.random.Generator) -> list[Floats]:
+        """Fits from shifted priors, which disagree wherever the data leave a length scale open."""
+        features, thetas = self._features, []
+        prior = gp.Prior.over(
+            features, length=(1.2, 1.5), trend=(0.1, 1), variance=(3, 1), noise=(0.01, 2.5)
+        )
+        # With many parameters, shifts at full size would make a few matter by chance alone.
+        spread = prior.spread * min(1, (8 / features.n_groups) ** 0.5)
+        for _ in range(int(np.clip(1200 // len(self._y), 4, 32))):
+            shift = spread * rng.normal(size=len(spread)).clip(-2, 2)
+            shifted = replace(prior, mean=prior.mean + shift)
+            # A step to an extreme length scale can break the factorisation. The other fits serve.
+            with contextlib.suppress(np.linalg.LinAlgError):
+                thetas.append(gp.fit(features, self._points, self._y, shifted, prior.mean, 40))
+        return thetas or [prior.mean]
+
+    def _conditioned(self, y: Floats, theta: Floats) -> gp.GaussianProcess:
+        return gp.GaussianProcess(self._features, self._points, y, theta, fit_mean=True)
+
+    def predict(self, points: Floats) -> Floats:
+        """(3, points): the expected value and the two ends of its 90% band."""
+        with single_threaded():
+            means, deviations = np.stack([model.predict(points) for model in self._models], axis=1)
+        reach = gp.Z_90 * np.sqrt(means.var(axis=0) + (deviations**2).mean(axis=0))
+        losses = (means.mean(axis=0) + np.outer([0, -1, 1], reach)) * self._spread + self._centre
+        return np.asarray(self._sign * (np.exp(np.minimum(losses, 700)) if self.is_log else losses))
+
+    def draw(self, index: int) -> Callable[[Floats], Floats]:
+        """One function that could have given the results, in standard units.
+
+        It is a sum of waves drawn from the prior, then bent to pass through the data (Wilson et
+        al., "Efficiently sampling functions from Gaussian process posteriors", 2020).
+        """
+        rng, features = np.random.default_rng([1, index]), self._features
+        theta = self._thetas[index % len(self._thetas)]
+        model = self._models[index % len(self._models)]
+        # The Matérn 5/2 spectrum is Student's t. Fast waves are rare in it, yet they are what the
+        # data leave unknown, so draw more of them and give each less weight.
+        ranks = (np.arange(_N_WAVES) + 0.5) / _N_WAVES
+        speeds = np.sqrt(2.5 / scipy.special.gammaincinv(2.5, ranks**4))
+        heights = rng.normal(0, np.sqrt(2 * model.variance * 4 * ranks**3 / _N_WAVES))
+        frequencies = rng.normal(size=(len(features.groups), _N_WAVES)) * speeds
+        frequencies /= np.exp(theta[features.groups])[:, None]
+        phases = rng.uniform(0, 2 * np.pi, _N_WAVES)
+        trend = rng.normal(0, gp.trend_weights(features, theta))
+
+        def waves(points: Floats) -> Floats:
+            x = features(points)
+            return np.asarray(
+                np.cos(x @ frequencies + phases) @ heights + features.terms(points, x) @ trend
+            )
+
+        noise = rng.normal(0, np.sqrt(model.noise), len(self._y))
+        bend = self._conditioned(self._y - waves(self._points) - noise, theta)
+        return lambda points: waves(points) + bend.mean(points)
+
+
+def _spread_out(points: Floats, losses: Floats, rng: np.random.Generator) -> Ints:
+    """Up to `MAX_POINTS` rows: the best, a third at random, and the rest to fill the gaps."""
+    if len(points) <= MAX_POINTS:
+        return np.arange(len(points))
+    pool = np.concatenate([[losses.argmin()], rng.permutation(len(points))[:5000]])
+    x = np.nan_to_num(points[pool], nan=-0.5)
+    kept = list(range(MAX_POINTS // 3))
+    gaps = scipy.spatial.distance.cdist(x, x[kept]).min(axis=1)
+    while len(kept) < MAX_POINTS:
+        gaps[kept] = -1
+        kept.append(int(gaps.argmax()))
+        gaps = np.minimum(gaps, scipy.spatial.distance.cdist(x, x[kept[-1:]])[:, 0])
+    return np.unique(pool[kept])

@@ -1,1 +1,0 @@
-"""Surrogate models, warps and acquisitions: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Bayesian optimisation: one method, with a Gaussian process or trees as its surrogate."""

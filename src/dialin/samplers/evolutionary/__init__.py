@@ -1,0 +1,1 @@
+"""Evolutionary methods: CMA-ES and NSGA-II."""

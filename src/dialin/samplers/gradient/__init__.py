@@ -1,0 +1,1 @@
+"""Descent along the slopes that the objective returns."""

@@ -1,0 +1,1 @@
+"""Charts of a study, and the report that holds them."""
