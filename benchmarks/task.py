@@ -52,6 +52,8 @@ class Task:
     """The noisy loss that the optimiser sees in place of `loss`."""
     batch_loss: Callable[[list[Params]], np.ndarray] | None = None
     """A faster way to evaluate many points."""
+    retest: Loss | None = None
+    """The loss when the model is trained with another seed, and tested on other rows."""
     slow: bool = False
     """Whether it trains a model, so that calibration can afford fewer points."""
 

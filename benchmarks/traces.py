@@ -9,7 +9,7 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from benchmarks.task import Params, Search, Task
+from benchmarks.task import Loss, Params, Search, Task
 
 
 class Trace(TypedDict):
@@ -21,6 +21,10 @@ class Trace(TypedDict):
     """What the optimiser saw, in the order tried."""
     true_losses: NotRequired[list[float]]
     """On a noisy task: after each trial, the true loss of the point that had looked best."""
+    test_losses: NotRequired[list[float]]
+    """On a real model: after each trial, the task's `retest` of the best so far."""
+    trial_ms: NotRequired[list[float]]
+    """On a real model: each trial's CPU time."""
 
 
 def record(search: Search, name: str, task: Task, n_trials: int, seed: int) -> Trace:
@@ -28,16 +32,19 @@ def record(search: Search, name: str, task: Task, n_trials: int, seed: int) -> T
     noise = np.random.default_rng([zlib.crc32(name.encode()), seed])
     tried: list[Params] = []
     losses: list[float] = []
+    trial_ms: list[float] = []
     calls, spent, left_at = 0, 0.0, 0.0
 
     def loss(params: Params) -> float:
         nonlocal calls, spent, left_at
+        began = time.process_time()
         if calls:
-            spent += time.process_time() - left_at
+            spent += began - left_at
         calls += 1
         losses.append(task.observe(params, noise) if task.observe else task.loss(params))
-        if task.observe:
+        if task.observe or task.retest:
             tried.append(dict(params))
+            trial_ms.append(round(1000 * (time.process_time() - began), 1))
         left_at = time.process_time()
         return losses[-1]
 
@@ -48,7 +55,10 @@ def record(search: Search, name: str, task: Task, n_trials: int, seed: int) -> T
     del losses[n_trials:]
     trace = Trace(task=name, seed=seed, cpu_s=round(spent, 4), losses=_rounded(losses))
     if task.observe:
-        trace["true_losses"] = _rounded(_true_losses(task, tried[:n_trials], losses))
+        trace["true_losses"] = _rounded(_of_best_so_far(task.loss, tried[:n_trials], losses))
+    if task.retest:
+        trace["test_losses"] = _rounded(_of_best_so_far(task.retest, tried[:n_trials], losses))
+        trace["trial_ms"] = trial_ms[:n_trials]
     return trace
 
 
@@ -66,11 +76,11 @@ def ms_per_trial(traces: Iterable[Trace]) -> float:
     return 1000 * float(np.mean([trace["cpu_s"] / len(trace["losses"]) for trace in traces]))
 
 
-def _true_losses(task: Task, tried: list[Params], observed: list[float]) -> Iterable[float]:
+def _of_best_so_far(loss: Loss, tried: list[Params], observed: list[float]) -> Iterable[float]:
     best = true = np.inf
     for params, value in zip(tried, observed, strict=True):
         if value < best:
-            best, true = value, task.loss(params)
+            best, true = value, loss(params)
         yield true
 
 
