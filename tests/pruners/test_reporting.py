@@ -12,7 +12,7 @@ import pytest
 
 import dialin
 from dialin import State
-from dialin.engine.monitor import prune_by_hand, report_by_hand
+from dialin.engine.by_hand import prune_by_hand, report_by_hand
 from dialin.pruners import Median, Pruner
 
 SPACE = {"x": dialin.Float(0, 1)}

@@ -24,8 +24,8 @@ from dialin.core.history import History
 from dialin.core.redaction import redact_notes
 from dialin.core.results import Result, as_json, printable, read_result
 from dialin.core.trial import State, Trial
+from dialin.engine.by_hand import prune_by_hand, report_by_hand
 from dialin.engine.dispatch import next_starts, random_stream, recoveries
-from dialin.engine.monitor import prune_by_hand, report_by_hand
 from dialin.errors import SpaceError, SpaceExhaustedError, check_count
 from dialin.executors.job import describe_error
 from dialin.pruners import Pruner, get_pruner
