@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, Literal
 
-from dialin.errors import did_you_mean
+from dialin.errors import did_you_mean, worded
 
 MAX_GOALS = 4
 UNNAMED = "value"  # the metric of a study whose direction names none
@@ -27,10 +27,11 @@ def read_goals(direction: str | Mapping[str, str]) -> Goals:
         )
     named = direction if isinstance(direction, Mapping) else {UNNAMED: direction}
     if not 1 <= len(named) <= MAX_GOALS:
-        raise ValueError(
-            f"direction must name 1 to {MAX_GOALS} metrics to optimise, not {len(named)}."
-            + " Bound the others with limits=." * bool(named)
-        )
+        rule = worded("direction must name", "A study needs")
+        message = f"{rule} 1 to {MAX_GOALS} metrics to optimise, not {len(named)}."
+        if named:
+            message += f" Bound the others with {worded('limits=', '--limit')}."
+        raise ValueError(message)
     goals: Goals = {}
     for metric, way in named.items():
         if way not in ("minimize", "maximize"):

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from dialin.arrays import Floats
-from dialin.errors import SpaceError, did_you_mean
+from dialin.errors import SpaceError, did_you_mean, worded
 from dialin.space.labels import Labels
 from dialin.space.parameters import naming
 from dialin.space.space import Space
+from dialin.space.specs import worded_range
 
 
 def read_point(space: Space, params: Mapping[str, Any], earlier: Labels | None = None) -> Labels:
@@ -32,7 +33,8 @@ def read_point(space: Space, params: Mapping[str, Any], earlier: Labels | None =
         group = [parameter for parameter in group if parameter.active_rows(point)]
     active = {parameter.name for parameter in group}
     if missing := [name for name in space.names if name in active and name not in labels]:
-        raise SpaceError(f"The point {dict(params)} has no value for {', '.join(missing)}.")
+        subject = worded(f"The point {dict(params)} has", "There is")
+        raise SpaceError(f"{subject} no value for {', '.join(missing)}.")
     return {name: labels[name] for name in space.names if name in active}
 
 
@@ -52,8 +54,9 @@ def completions(
         label, dimension = labels[parameter.name], parameter.dimension
         if not (anywhere or dimension.contains(label)):
             raise SpaceError(
-                f"Parameter {parameter.name!r}: {label!r} lies outside {dimension.text}."
-                " Widen the space, or use study.add to record a result from outside it."
+                f"Parameter {parameter.name!r}: {label!r} lies outside"
+                f" {worded_range(dimension.text)}. Widen the space, or use study.add to record a"
+                " result from outside it."
             )
         positions[:, parameter.columns] = np.nan_to_num(dimension.encode([label])).clip(0, 1)
     points = space.snap(positions)

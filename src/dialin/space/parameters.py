@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from dialin.arrays import Bools, Floats
-from dialin.errors import SpaceError, did_you_mean
+from dialin.errors import SpaceError, did_you_mean, worded
 from dialin.space.dimensions import Categorical, Dimension, Discrete, Interval, Steps
 from dialin.space.distributions import Sample
 from dialin.space.labels import Label, Vocabulary
 from dialin.space.parse import listed_values, parse_bounds, parse_dimension, parse_range
-from dialin.space.specs import Float, Int, When
+from dialin.space.specs import Float, Int, When, worded_range
 
 MAX_CONDITION_VALUES = 100_000
 _SLACK = 1e-14  # encoding and snapping may differ in the last bits
@@ -128,9 +128,13 @@ def _wanted(parent: Parameter, vocabulary: Vocabulary, values: Any) -> Wanted:
         wanted.text = repr(values)
         return wanted
     if not isinstance(dimension, Discrete):
+        example = worded(
+            "When({parent: dialin.Float(low, high)}, ...)",
+            "when = { parent = { low = ..., high = ... } }",
+        )
         raise SpaceError(
             f"its parent {parent.name!r} is continuous and will never be exactly {values!r}."
-            " Give a range: When({parent: dialin.Float(low, high)}, ...)"
+            f" Give a range: {example}"
         )
     is_one_choice = not isinstance(values, Iterator) and dimension.contains(
         vocabulary.label_of(values)
@@ -144,8 +148,9 @@ def _condition(parent: Parameter, wanted: Wanted) -> Condition:
     dimension = parent.dimension
     lows, highs = (wanted, wanted) if isinstance(wanted, list) else _spans(dimension, wanted)
     if not lows:
-        shown = wanted if isinstance(wanted, list) else wanted.text
-        raise SpaceError(f"its parent {parent.name!r} is {dimension.text}, and never in {shown}")
+        shown = wanted if isinstance(wanted, list) else worded_range(wanted.text)
+        own = worded_range(dimension.text)
+        raise SpaceError(f"its parent {parent.name!r} is {own}, and never in {shown}")
     return Condition.between(parent.columns.start, dimension.encode(lows), dimension.encode(highs))
 
 
@@ -155,7 +160,8 @@ def _value_of_parent(parent: Parameter, label: Label) -> Label:
     except SpaceError as error:
         raise SpaceError(f"in its condition on {parent.name!r}, {error}") from None
     if not parent.dimension.contains(label):
-        raise SpaceError(f"its parent {parent.name!r} is {parent.dimension.text}, never {label!r}")
+        own = worded_range(parent.dimension.text)
+        raise SpaceError(f"its parent {parent.name!r} is {own}, never {label!r}")
     return label
 
 

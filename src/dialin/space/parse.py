@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from dialin.errors import SpaceError, is_number
+from dialin.errors import SpaceError, is_number, worded
 from dialin.space.dimensions import Categorical, Dimension, Interval, Steps, is_finite_number
 from dialin.space.distributions import distribution_dimension, is_distribution
 from dialin.space.labels import Label, Vocabulary, plain
 from dialin.space.nested import refuse_nested
-from dialin.space.specs import Choice, Float, Int
+from dialin.space.specs import Choice, Float, Int, worded_range
 
 MAX_CHOICES = 1_000_000
 _COLLECTIONS = (Sequence, Set, ValuesView, Iterator)
@@ -46,33 +46,35 @@ def parse_range(values: range) -> Steps:
             f"{values!r} is empty. A range leaves its stop out: range(3, 10) is 3 to 9"
         )
     first, last = sorted((values[0], values[-1]))
-    _check_width(values, first, last, abs(values.step))
+    _check_width(repr(values), first, last, abs(values.step))
     return Steps(first, abs(values.step), (last - first) // abs(values.step) + 1)
 
 
-def _check_width(spec: object, low: float, high: float, step: float | None) -> None:
+def _check_width(shown: str, low: float, high: float, step: float | None) -> None:
     if not (is_finite_number(high - low) and is_finite_number((high - low) / (step or 1))):
-        raise SpaceError(f"{spec!r} is too wide to compute with. Narrow it, or use a larger step")
+        raise SpaceError(f"{shown} is too wide to compute with. Narrow it, or use a larger step")
 
 
 def parse_bounds(spec: Float | Int) -> Interval | Steps:
     low, high, step = plain(spec.low), plain(spec.high), plain(spec.step)
+    shown = worded_range(repr(spec))
     if not (is_finite_number(low) and is_finite_number(high)):
-        raise SpaceError(f"{spec!r} needs two finite numbers as its bounds")
+        raise SpaceError(f"{shown} needs two finite numbers as its bounds")
     if low > high:
-        raise SpaceError(f"{spec!r} has its low bound above its high one. Swap them")
+        raise SpaceError(f"{shown} has its low bound above its high one. Swap them")
     if spec.log and low <= 0:
         example = "1" if isinstance(spec, Int) else "1e-6"
-        raise SpaceError(f"{spec!r} is a log range, so it must start above 0, at {example} say")
+        raise SpaceError(f"{shown} is a log range, so it must start above 0, at {example} say")
     if step is not None and not (is_finite_number(step) and step > 0):
-        raise SpaceError(f"{spec!r} needs a step above 0")
+        raise SpaceError(f"{shown} needs a step above 0")
     if step is not None and 0 < high - low < step * (1 - 1e-9):
-        raise SpaceError(f"{spec!r} has a step wider than its range. Use a smaller step")
-    _check_width(spec, low, high, step)
+        raise SpaceError(f"{shown} has a step wider than its range. Use a smaller step")
+    _check_width(shown, low, high, step)
     if isinstance(spec, Int):
         step = step or 1
         if low % 1 or high % 1 or step % 1:
-            raise SpaceError(f"{spec!r} needs whole numbers. Use dialin.Float for fractions")
+            fix = worded("Use dialin.Float for fractions", "Write its bounds with a decimal point")
+            raise SpaceError(f"{shown} needs whole numbers. {fix}")
         return Steps(int(low), int(step), (int(high) - int(low)) // int(step) + 1, spec.log)
     if step is None and (math.log(low) < math.log(high) if spec.log else low < high):
         return Interval(low, high, spec.log)

@@ -3,7 +3,16 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dialin.errors import suggests_keywords
+from dialin.errors import suggests_keywords, worded
+
+
+def worded_range(text: str) -> str:
+    """A range for a message: the commands write `Float(0, 1)` as 0..1. Other text is unchanged."""
+    kind, _, arguments = text.partition("(")
+    if kind not in ("Float", "Int"):
+        return text
+    bounds = arguments.removesuffix(")").split(", ")[:2]
+    return worded(text, "..".join(bounds))
 
 
 class _Range:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from dialin.core.events import Event
-from dialin.errors import StorageError, did_you_mean
+from dialin.errors import StorageError, did_you_mean, worded
 from dialin.storage import codec, leases, rows
 from dialin.storage.base import BrokenLogError
 from dialin.storage.database import LOOKS_AT_DAMAGE, PAUSE_SECONDS, Database
@@ -24,15 +24,25 @@ _SHORT_LOG = 500
 _REST_PER_CHECK = 20
 
 
+def study_names(path: str | os.PathLike[str]) -> list[str]:
+    """The names of the studies in a file, the latest first. A missing file is created, empty."""
+    return _names_in(Database(path, create=True))
+
+
+def _names_in(database: Database) -> list[str]:
+    query = "SELECT name FROM studies ORDER BY id DESC"
+    names = [name for (name,) in database.read(lambda c: c.execute(query).fetchall())]
+    if not all(isinstance(name, str) for name in names):
+        raise database.error(DAMAGED)
+    return names
+
+
 class SqliteStorage:
     def __init__(self, path: str | os.PathLike[str], name: str | None, create: bool) -> None:
         if not (name is None or isinstance(name, str)):
             raise TypeError(f"name must be text, not {name!r}.")
         self._database = Database(path, create)
-        found = self._database.read(lambda c: c.execute("SELECT name FROM studies").fetchall())
-        names = [row[0] for row in found]
-        if not all(isinstance(each, str) for each in names):
-            raise self._database.error(DAMAGED)
+        names = sorted(_names_in(self._database))
         self.name = self._choose(name, names, create)
         self._had_events = self.name in names  # a study's name comes with its first event
         self._seen = Fingerprint()
@@ -50,7 +60,9 @@ class SqliteStorage:
             return DEFAULT_NAME
         if not names:
             raise self._database.error("it holds no study yet")
-        problem = "several studies, so give a name" if name is None else f"no study {name!r}"
+        problem = f"no study {name!r}"
+        if name is None:
+            problem = f"several studies, so give {worded('a name', '--name')}"
         raise self._database.error(f"it holds {problem}. {did_you_mean(name or '', names)}")
 
     def __str__(self) -> str:
