@@ -1,6 +1,6 @@
 import pytest
 
-from dialin.sklearn.workers import close_idle
+from dialin.sklearn.parallel.reusable import close_idle
 
 
 @pytest.fixture(autouse=True)

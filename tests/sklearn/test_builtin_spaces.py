@@ -14,9 +14,9 @@ from sklearn.utils import all_estimators
 from xgboost import XGBClassifier, XGBRegressor
 
 from dialin import SearchCV, SpaceError
-from dialin.sklearn.builtin import BY_CLASS, builtin_space
 from dialin.sklearn.folds import fixed_folds
 from dialin.sklearn.gain import Gain
+from dialin.sklearn.spaces.builtin import BY_CLASS, builtin_space
 from dialin.space.space import Space
 
 X, y = (part[::5] for part in load_iris(return_X_y=True))

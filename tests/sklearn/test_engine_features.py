@@ -26,8 +26,9 @@ from sklearn.pipeline import Pipeline
 
 import dialin
 from dialin import SearchCV
-from dialin.sklearn import steps, workers
-from dialin.sklearn.naming import study_name
+from dialin.sklearn.evaluation import step_cache
+from dialin.sklearn.parallel.reusable import close_idle
+from dialin.sklearn.resuming.naming import study_name
 
 X, y = make_regression(100, 30, noise=40, random_state=0)
 ALPHAS = {"alpha": dialin.Float(1e-2, 1e4, log=True)}
@@ -137,7 +138,7 @@ def test_leading_steps_are_fitted_once_per_fold_and_setting(factors, n_fits):
 
 
 def test_steps_beyond_the_memory_limit_are_fitted_again(monkeypatch):
-    monkeypatch.setattr(steps, "MAX_BYTES", X.nbytes)
+    monkeypatch.setattr(step_cache, "MAX_BYTES", X.nbytes)
     pipeline, grid = Pipeline([("a", Counted()), ("model", Ridge())]), {"model__alpha": [1, 10]}
     Counted.fits = 0
     ours = SearchCV(pipeline, grid, sampler="grid", cv=3, refit=False).fit(X, y)
@@ -293,7 +294,7 @@ def test_workers_serve_the_next_fit_until_the_environment_changes(monkeypatch):
     assert scores(next(other_data)).equals(scores(next(other_data)))
     monkeypatch.setenv("A_SETTING", "changed")
     last = pids()
-    workers.close_idle()
+    close_idle()
     assert last.isdisjoint(first)
     assert not any(map(psutil.pid_exists, first | last))
 

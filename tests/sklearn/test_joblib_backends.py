@@ -59,7 +59,7 @@ def test_the_size_of_an_unknown_cluster_is_not_taken_for_this_machine(monkeypatc
         def effective_n_jobs(self, n_jobs):
             return usable_cores() + 1
 
-    monkeypatch.setattr("dialin.sklearn.executing.usable_cores", lambda: 1)
+    monkeypatch.setattr("dialin.sklearn.parallel.choose.usable_cores", lambda: 1)
     children = set(psutil.Process().children())
     with joblib.parallel_config(Elsewhere()), pytest.warns(UserWarning, match="pass executor="):
         SearchCV(Ridge(), GRID, n_jobs=-1).fit(X, y)

@@ -16,7 +16,7 @@ from sklearn.svm import SVR
 from xgboost import XGBRegressor
 
 from dialin import SearchCV, SpaceError
-from dialin.sklearn.builtin import builtin_space
+from dialin.sklearn.spaces.builtin import builtin_space
 from dialin.space.space import Space
 
 X, y = make_regression(60, 4, noise=5, random_state=0)

@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline
 
 import dialin
 from dialin import SearchCV
-from dialin.sklearn.evidence import Checker, Probe
+from dialin.sklearn.resuming.reruns import Checker, Probe
 
 X, y = make_regression(60, 5, noise=20, random_state=0)
 ALPHAS = {"alpha": [0.1, 3, 10, 30, 100, 300]}

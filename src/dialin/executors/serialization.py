@@ -58,7 +58,7 @@ def load_objective(parcel: bytes, owns_process: bool = False) -> Objective:
         raise LoadError(_why_unloadable("the objective", error)) from None
     objective, from_script = contents
     if owns_process:
-        from dialin.executors.process.script import adopt
+        from dialin.executors.main_script import adopt
 
         adopt(from_script)
     return objective

@@ -1,8 +1,9 @@
 """From the arguments of a search to what it will try, and how."""
 
+import os
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Protocol, Self
 
 from sklearn.utils import check_random_state
 
@@ -10,17 +11,36 @@ from dialin.errors import check_count
 from dialin.pruners.racing import Racing
 from dialin.samplers import Grid, Sampler, get_sampler
 from dialin.samplers.racing import RacingSampler
-from dialin.sklearn.aliases import check_obeyed
-from dialin.sklearn.builtin import builtin_space
+from dialin.sklearn.evaluation.scoring import Scoring
 from dialin.sklearn.folds import Fold
-from dialin.sklearn.scoring import Scoring
-from dialin.sklearn.spaces import Alternatives, alternatives, grid_size
+from dialin.sklearn.spaces.aliases import check_obeyed
+from dialin.sklearn.spaces.builtin import builtin_space
+from dialin.sklearn.spaces.given import Alternatives, alternatives, grid_size
 from dialin.space.params import Params
 
-if TYPE_CHECKING:
-    from dialin.sklearn.search import SearchCV
-
 DEFAULT_CANDIDATES = 50
+
+
+class Arguments(Protocol):
+    """The arguments of `SearchCV` that the modules below it read."""
+
+    estimator: Any
+    space: Any
+    param_distributions: Any
+    param_grid: Any
+    n_iter: int | None
+    scoring: Any
+    n_jobs: int | None
+    refit: Any
+    verbose: int
+    random_state: Any
+    error_score: float | str
+    sampler: str | Sampler
+    racing: bool | str | Racing
+    timeout: float | None
+    trial_timeout: float | None
+    executor: object
+    storage: str | os.PathLike[str] | None
 
 
 @dataclass(frozen=True)
@@ -36,9 +56,7 @@ class Plan:
     seed: int | None
 
     @classmethod
-    def of(
-        cls, search: "SearchCV", scoring: Scoring, folds: list[Fold], fit_params: Params
-    ) -> Self:
+    def of(cls, search: Arguments, scoring: Scoring, folds: list[Fold], fit_params: Params) -> Self:
         check_count("n_iter", search.n_iter)
         given, own = _given_space(search), None
         if given is None:
@@ -67,7 +85,7 @@ class Plan:
         return min(filter(None, (self.n_points, self.n_trials)), default=None)
 
 
-def _given_space(search: "SearchCV") -> Any:
+def _given_space(search: Arguments) -> Any:
     names = ("space", "param_distributions", "param_grid")
     given = [name for name in names if getattr(search, name) is not None]
     if len(given) > 1:
@@ -75,7 +93,7 @@ def _given_space(search: "SearchCV") -> Any:
     return getattr(search, given[0]) if given else None
 
 
-def _pruner(search: "SearchCV", scoring: Scoring, is_grid: bool) -> Racing | None:
+def _pruner(search: Arguments, scoring: Scoring, is_grid: bool) -> Racing | None:
     racing, refit = search.racing, search.refit
     if isinstance(racing, Racing):
         return racing

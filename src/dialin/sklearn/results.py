@@ -9,8 +9,8 @@ from scipy.stats import rankdata
 
 from dialin.arrays import Bools, Floats
 from dialin.core.trial import State, Trial
-from dialin.sklearn.record import Record, by_fold
-from dialin.sklearn.scoring import Scoring
+from dialin.sklearn.evaluation.record import Record, by_fold
+from dialin.sklearn.evaluation.scoring import Scoring
 from dialin.space.params import Params
 
 _N_REFERENCES = 8

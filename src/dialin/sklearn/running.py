@@ -2,26 +2,22 @@
 
 import time
 from functools import partial
-from typing import TYPE_CHECKING
 
 from dialin.analysis.text import shown, shown_point
 from dialin.core.trial import State, Trial
 from dialin.errors import SearchFailedError, check_seconds
 from dialin.executors.cluster import Cluster
 from dialin.executors.job import Outcome
-from dialin.sklearn.candidate import CrossValidation
-from dialin.sklearn.executing import scheduled, workers_for
-from dialin.sklearn.failures import is_fatal, raise_again
-from dialin.sklearn.plan import Plan
-from dialin.sklearn.record import Record
-from dialin.sklearn.resuming import HELD, Resumption, held
+from dialin.sklearn.evaluation.failures import is_fatal, raise_again
+from dialin.sklearn.evaluation.objective import CrossValidation
+from dialin.sklearn.evaluation.record import Record
+from dialin.sklearn.parallel.choose import scheduled, workers_for
+from dialin.sklearn.plan import Arguments, Plan
+from dialin.sklearn.resuming.versions import HELD, Resumption, held
 from dialin.study import Study
 
-if TYPE_CHECKING:
-    from dialin.sklearn.search import SearchCV
 
-
-def run_study(search: "SearchCV", plan: Plan, objective: CrossValidation) -> Study:
+def run_study(search: Arguments, plan: Plan, objective: CrossValidation) -> Study:
     check_seconds("timeout", search.timeout)
     workers = workers_for(search, plan, objective)
     name, resumption = None, None

@@ -17,16 +17,16 @@ from dialin.errors import suggests_keywords
 from dialin.executors.signals import heeding_interrupts
 from dialin.pruners.racing import Racing
 from dialin.samplers import Sampler
-from dialin.sklearn.candidate import CrossValidation, configured
-from dialin.sklearn.failures import tell_failures
+from dialin.sklearn.evaluation.failures import tell_failures
+from dialin.sklearn.evaluation.objective import CrossValidation, configured
+from dialin.sklearn.evaluation.scoring import Scoring
+from dialin.sklearn.evaluation.step_cache import StepCache
 from dialin.sklearn.folds import Data, Fold, fixed_folds
 from dialin.sklearn.gain import Gain
 from dialin.sklearn.plan import Plan
 from dialin.sklearn.results import Results
 from dialin.sklearn.running import run_study
-from dialin.sklearn.scoring import Scoring
-from dialin.sklearn.spaces import rows_of
-from dialin.sklearn.steps import StepCache
+from dialin.sklearn.spaces.given import rows_of
 from dialin.space.space import Space
 
 

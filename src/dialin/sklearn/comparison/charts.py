@@ -1,51 +1,49 @@
 """Figures of a comparison. A method has the same colour in all of them."""
 
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from dialin.arrays import Floats
+from dialin.sklearn.comparison.tables import Tables
 from dialin.visualization.charts import style
 from dialin.visualization.charts.style import Spec, figure, line, listed, literal, titled
-
-if TYPE_CHECKING:
-    from dialin.sklearn.comparison.result import Comparison
 
 _COLOURS = (style.BLUE, style.ORANGE, "#1f9d74", "#8b5cb8", "#cc3340", "#56b4e9", "#8c6d31", "#555")
 _DASHES = ("solid", "dash", "dot")
 
 
-def scores(comparison: "Comparison") -> Spec:
-    table, title = comparison.table, titled(f"outer {comparison.metric}")
-    return _rows(comparison, comparison.scores, table.score, table.high - table.score, title)
+def scores(tables: Tables) -> Spec:
+    table, title = tables.table, titled(f"outer {tables.metric}")
+    return _rows(tables, tables.scores, table.score, table.high - table.score, title)
 
 
-def differences(comparison: "Comparison") -> Spec:
-    table, leader = comparison.table, comparison.table.index[0]
-    gaps = comparison.scores.sub(comparison.scores[leader], axis="index")
+def differences(tables: Tables) -> Spec:
+    table, leader = tables.table, tables.table.index[0]
+    gaps = tables.scores.sub(tables.scores[leader], axis="index")
     axis = titled(f"difference from {leader}") | {"zeroline": True, "zerolinecolor": style.GREY}
-    return _rows(comparison, gaps, -table.behind, table.behind_high - table.behind, axis)
+    return _rows(tables, gaps, -table.behind, table.behind_high - table.behind, axis)
 
 
-def times(comparison: "Comparison", cpu: bool) -> Spec:
+def times(tables: Tables, cpu: bool) -> Spec:
     column = "cpu_seconds" if cpu else "seconds"
-    seconds = comparison.searches.pivot(index="fold", columns="method", values=column)
+    seconds = tables.searches.pivot(index="fold", columns="method", values=column)
     title = titled(f"{'CPU ' * cpu}seconds for one search", is_log=True)
-    return _rows(comparison, seconds, comparison.table[column], None, title)
+    return _rows(tables, seconds, tables.table[column], None, title)
 
 
-def convergence(comparison: "Comparison", searches: pd.DataFrame, by: str) -> Spec:
-    traces, looks = [], _looks(comparison)
-    for name in comparison.table.score.dropna().index:
+def convergence(tables: Tables, by: str) -> Spec:
+    searches = tables.searches.assign(records=tables.records)
+    traces, looks = [], _looks(tables)
+    for name in tables.table.score.dropna().index:
         rows = searches[searches.method == name]
         curves = [np.array(records)[:, [int(by == "seconds"), 2]] for records in rows.records]
         x, y = _mean_curve(curves, end=rows[by].max())
         trace = line(x, y, literal(name, 40), **looks[name], shape="hv")
         ends = {"color": looks[name]["color"], "size": [0] * (len(x) - 1) + [7], "opacity": 1}
         traces.append(trace | {"mode": "lines+markers", "marker": ends, "hoverinfo": "name+x+y"})
-    up = titled(f"best inner {comparison.metric}")
+    up = titled(f"best inner {tables.metric}")
     if traces:
         up |= _close_up(traces)
     return figure(traces, titled(by, is_log=by == "seconds"), up, 380, showlegend=True)
@@ -72,14 +70,14 @@ def _close_up(traces: list[Spec]) -> Spec:
 
 
 def _rows(
-    comparison: "Comparison",
+    tables: Tables,
     by_fold: pd.DataFrame,
     means: "pd.Series[float]",
     margins: "pd.Series[float] | None",
     axis: Spec,
 ) -> Spec:
     """A row for each method: a dot for each fold, and the mean with its interval."""
-    traces, names, looks = [], list(comparison.table.index), _looks(comparison)
+    traces, names, looks = [], list(tables.table.index), _looks(tables)
     offsets = np.linspace(0.14, 0.3, len(by_fold))
     for row, name in enumerate(names):
         colour = looks[name]["color"]
@@ -97,6 +95,6 @@ def _rows(
     return figure(traces, axis, rows, 110 + 52 * len(names), showlegend=False)
 
 
-def _looks(comparison: "Comparison") -> dict[str, Spec]:
+def _looks(tables: Tables) -> dict[str, Spec]:
     looks = cycle({"color": colour, "dash": dash} for dash in _DASHES for colour in _COLOURS)
-    return dict(zip(comparison.scores.columns, looks, strict=False))
+    return dict(zip(tables.scores.columns, looks, strict=False))

@@ -8,13 +8,13 @@ from sklearn.base import clone
 
 from dialin.errors import check_count, check_keywords, check_seconds, did_you_mean
 from dialin.samplers import BY_NAME, Sampler
-from dialin.sklearn.candidate import configured
+from dialin.sklearn.evaluation.objective import configured
+from dialin.sklearn.evaluation.scoring import Scoring
 from dialin.sklearn.folds import Fold
-from dialin.sklearn.naming import objects_in, study_name
 from dialin.sklearn.plan import Plan
-from dialin.sklearn.scoring import Scoring
+from dialin.sklearn.resuming.naming import objects_in, study_name
 from dialin.sklearn.search import SearchCV
-from dialin.sklearn.spaces import Alternatives, alternatives
+from dialin.sklearn.spaces.given import Alternatives, alternatives
 from dialin.space.records import record_space
 from dialin.space.space import Space
 from dialin.study import Study

@@ -15,16 +15,16 @@ from dialin.core.current_trial import current_trial
 from dialin.core.trial import State
 from dialin.engine.dispatch import trial_seed
 from dialin.executors.signals import heeding_interrupts
-from dialin.sklearn.caller import Caller
-from dialin.sklearn.candidate import configured
 from dialin.sklearn.comparison.methods import space_of
 from dialin.sklearn.comparison.nesting import Nest
 from dialin.sklearn.comparison.points import Points, Written
-from dialin.sklearn.evidence import covering
-from dialin.sklearn.record import Notes, Record
-from dialin.sklearn.scoring import Scores
+from dialin.sklearn.evaluation.caller_config import Caller
+from dialin.sklearn.evaluation.objective import configured
+from dialin.sklearn.evaluation.record import Notes, Record
+from dialin.sklearn.evaluation.scoring import Scores
+from dialin.sklearn.evaluation.seeding import missing_seeds
+from dialin.sklearn.resuming.reruns import covering
 from dialin.sklearn.search import SearchCV
-from dialin.sklearn.seeding import missing_seeds
 from dialin.space.labels import plain
 from dialin.space.params import Params
 

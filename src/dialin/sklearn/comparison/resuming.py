@@ -7,8 +7,8 @@ from typing import Any
 from dialin.core.trial import State, Trial
 from dialin.sklearn.comparison.methods import fingerprint
 from dialin.sklearn.comparison.outer_folds import Contest
-from dialin.sklearn.evidence import Checker, Probe
-from dialin.sklearn.record import Record
+from dialin.sklearn.evaluation.record import Record
+from dialin.sklearn.resuming.reruns import Checker, Probe
 
 
 def stored_labels(contest: Contest, trials: Sequence[Trial], **workers: Any) -> dict[str, str]:

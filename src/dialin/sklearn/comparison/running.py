@@ -17,8 +17,8 @@ from dialin.sklearn.comparison.nesting import nested_folds
 from dialin.sklearn.comparison.outer_folds import Contest
 from dialin.sklearn.comparison.resuming import stored_labels
 from dialin.sklearn.comparison.wording import cause
-from dialin.sklearn.naming import study_name
-from dialin.sklearn.resuming import study_names
+from dialin.sklearn.resuming.naming import study_name
+from dialin.sklearn.resuming.versions import study_names
 from dialin.study import Study, load
 
 if TYPE_CHECKING:
@@ -59,7 +59,9 @@ def compare(
     `n_jobs` searches run at once, in worker processes or on `executor`. `storage` is the path of a
     file that keeps each finished search, so that the same call goes on where it was stopped.
     """
-    from dialin.sklearn.comparison.result import Comparison  # workers have no use for pandas
+    # Workers import this module too, and have no use for pandas.
+    from dialin.sklearn.comparison.result import Comparison
+    from dialin.sklearn.comparison.tables import Tables
 
     known = [*inspect.signature(compare).parameters][:-1]
     check_keywords("compare", options, [*known, *SHARED_OPTIONS])
@@ -91,7 +93,7 @@ def compare(
     ended = {(names[t.params["method"]], t.params["fold"]): t for t in _trials(study, names)}
     trials = {name: [ended.get((name, fold)) for fold in range(len(nests))] for name in searches}
     metric = scoring if isinstance(scoring, str) else "score"
-    comparison = Comparison(trials, [nest.outer for nest in nests], metric, confidence)
+    comparison = Comparison(Tables(trials, [nest.outer for nest in nests], metric, confidence))
     for failure in comparison.failures:
         warnings.warn(failure, stacklevel=2)
     return comparison

@@ -4,41 +4,38 @@ import math
 import re
 import textwrap
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from dialin.analysis.text import shown_time
-
-if TYPE_CHECKING:
-    from dialin.sklearn.comparison.result import Comparison
+from dialin.sklearn.comparison.tables import Tables
 
 _WIDTH = 100
 
 
-def page(comparison: "Comparison") -> str:
+def page(tables: Tables) -> str:
     padded: list[list[str]] = []
-    for title, cells in columns(comparison).items():
+    for title, cells in columns(tables).items():
         width, pad = max(map(len, [title, *cells])), str.rjust if padded else str.ljust
         padded.append([pad(cell, width) for cell in [title, *cells]])
     table = "\n".join("  ".join(line) for line in zip(*padded, strict=True))
-    above, below = (textwrap.fill(t, _WIDTH) for t in (heading(comparison), comparison.verdict))
+    above, below = (textwrap.fill(t, _WIDTH) for t in (heading(tables), verdict(tables)))
     return f"{above}\n\n{table}\n\n{below}"
 
 
-def heading(comparison: "Comparison") -> str:
+def heading(tables: Tables) -> str:
     return (
-        f"Mean {comparison.metric} on {len(comparison.folds)} outer folds, with"
-        f" {100 * comparison.confidence:g}% intervals. Costs are for one search."
+        f"Mean {tables.metric} on {len(tables.folds)} outer folds, with"
+        f" {100 * tables.confidence:g}% intervals. Costs are for one search."
     )
 
 
-def columns(comparison: "Comparison") -> dict[str, list[str]]:
-    table = comparison.table
+def columns(tables: Tables) -> dict[str, list[str]]:
+    table = tables.table
 
     def estimates(middle: str, high: str) -> list[str]:
         pairs = zip(table[middle], table[high] - table[middle], strict=True)
         return ["failed" if math.isnan(m) else f"{m:{form}} ± {e:{form}}" for m, e in pairs]
 
-    form = _number_format(comparison)
+    form = _number_format(tables)
     gaps = ["" if gap == "failed" else gap for gap in estimates("behind", "behind_high")]
     return {
         "method": list(table.index),
@@ -53,11 +50,15 @@ def columns(comparison: "Comparison") -> dict[str, list[str]]:
     }
 
 
-def findings(comparison: "Comparison") -> list[str]:
-    table, pairs = comparison.table.dropna(subset="score"), comparison.differences
+def verdict(tables: Tables) -> str:
+    return " ".join([*_findings(tables), *failures(tables)])
+
+
+def _findings(tables: Tables) -> list[str]:
+    table, pairs = tables.table.dropna(subset="score"), tables.differences
     if len(table) < 2:
         return ["There is nothing to compare: it takes two methods with a score on every fold."]
-    leader, clear, contenders = table.index[0], pairs[pairs.is_clear], comparison.contenders
+    leader, clear, contenders = table.index[0], pairs[pairs.is_clear], tables.contenders
     sentences = [
         f"{name} is better than {_listed(beaten.second)}."
         for name, beaten in clear.groupby("first", sort=False)
@@ -68,9 +69,9 @@ def findings(comparison: "Comparison") -> list[str]:
         if most := table.behind_high[contenders].max():
             sentences.append(
                 f"{leader} has the highest mean, but its lead is within the folds' noise, which"
-                f" could hide a gap of up to {most:{_number_format(comparison)}}."
+                f" could hide a gap of up to {most:{_number_format(tables)}}."
             )
-            scores = comparison.scores
+            scores = tables.scores
             if trailing := [name for name in contenders if (scores[name] < scores[leader]).all()]:
                 sentences.append(
                     f"It did lead {_listed(trailing)} on every fold: more outer folds may show"
@@ -83,10 +84,10 @@ def findings(comparison: "Comparison") -> list[str]:
     return sentences
 
 
-def failures(comparison: "Comparison") -> list[str]:
-    failed = comparison.searches[comparison.searches.score.isna()]
+def failures(tables: Tables) -> list[str]:
+    failed = tables.searches[tables.searches.score.isna()]
     return [
-        f"{name} has no score on {len(rows)} of {len(comparison.folds)} folds, so it is left out"
+        f"{name} has no score on {len(rows)} of {len(tables.folds)} folds, so it is left out"
         f" ({cause(rows.error.iloc[0])})."
         for name, rows in failed.groupby("method", sort=False)
     ]
@@ -98,9 +99,9 @@ def cause(error: str) -> str:
     return textwrap.shorten(named[-1] if named else error.partition("\n")[0], 300).rstrip(".")
 
 
-def _number_format(comparison: "Comparison") -> str:
+def _number_format(tables: Tables) -> str:
     """Enough decimals for two digits of the narrowest margin."""
-    table = comparison.table
+    table = tables.table
     margins = [*(table.high - table.score), *(table.behind_high - table.behind)]
     size = table.score.abs().max()
     least = min((margin for margin in margins if margin > 1e-7 * size), default=0.01)

@@ -6,8 +6,8 @@ from functools import partial
 
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome, run_job
-from dialin.sklearn.candidate import CrossValidation
-from dialin.sklearn.record import Record
+from dialin.sklearn.evaluation.objective import CrossValidation
+from dialin.sklearn.evaluation.record import Record
 from dialin.space.params import Params
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from dialin.errors import SpaceError
-from dialin.sklearn.aliases import class_names, obeyed_name
-from dialin.sklearn.spaces import Alternatives
+from dialin.sklearn.spaces.aliases import class_names, obeyed_name
+from dialin.sklearn.spaces.given import Alternatives
 from dialin.space.params import Params
 from dialin.space.space import Space
 from dialin.space.specs import Float, Int

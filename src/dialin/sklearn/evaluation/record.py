@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from dialin.core.trial import Trial
-from dialin.sklearn.scoring import SINGLE, Scores
+from dialin.sklearn.evaluation.scoring import SINGLE, Scores
 
 Notes = dict[str, Any]
 

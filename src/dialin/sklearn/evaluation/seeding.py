@@ -4,7 +4,7 @@ import zlib
 from typing import Any
 
 from dialin.engine.dispatch import random_stream
-from dialin.sklearn.aliases import class_names
+from dialin.sklearn.spaces.aliases import class_names
 
 _SEEDED_ANYWAY = {"LGBMModel", "XGBModel"}  # to these, None means a fixed seed
 

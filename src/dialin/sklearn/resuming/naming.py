@@ -10,7 +10,7 @@ import joblib
 import numpy as np
 import scipy.sparse
 
-from dialin.sklearn.spaces import Alternatives
+from dialin.sklearn.spaces.given import Alternatives
 from dialin.space.specs import Choice, When
 
 _DIGITS = 14  # 0.1.0 used 16, by which its studies are known

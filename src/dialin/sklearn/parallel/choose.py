@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from joblib.parallel import (
     LokyBackend,
@@ -20,15 +20,12 @@ from dialin.executors.inline import Inline
 from dialin.executors.job import Outcome
 from dialin.executors.resources import usable_cores
 from dialin.samplers import Grid
-from dialin.sklearn.by_fold import ByFold
-from dialin.sklearn.candidate import CrossValidation
-from dialin.sklearn.ordered import InOrder
-from dialin.sklearn.plan import Plan
-from dialin.sklearn.steps import size_of
-from dialin.sklearn.workers import MAX_BYTES, KeptProcesses
-
-if TYPE_CHECKING:
-    from dialin.sklearn.search import SearchCV
+from dialin.sklearn.evaluation.objective import CrossValidation
+from dialin.sklearn.evaluation.step_cache import size_of
+from dialin.sklearn.parallel.by_fold import ByFold
+from dialin.sklearn.parallel.ordered import InOrder
+from dialin.sklearn.parallel.reusable import MAX_BYTES, KeptProcesses
+from dialin.sklearn.plan import Arguments, Plan
 
 _PLACEMENT = ("resources", "priority", "workers", "allow_other_workers")
 
@@ -41,7 +38,7 @@ class Workers(NamedTuple):
     by_fold: bool = False
 
 
-def workers_for(search: "SearchCV", plan: Plan, objective: CrossValidation) -> Workers:
+def workers_for(search: Arguments, plan: Plan, objective: CrossValidation) -> Workers:
     n_jobs, limit, backend = search.n_jobs, search.trial_timeout, get_active_backend()[0]
     if search.executor is not None:
         return Workers(choose_executor(search.executor, n_jobs, None, limit), n_jobs)
@@ -59,7 +56,7 @@ def workers_for(search: "SearchCV", plan: Plan, objective: CrossValidation) -> W
 
 def scheduled(
     workers: Workers,
-    search: "SearchCV",
+    search: Arguments,
     plan: Plan,
     objective: CrossValidation,
     save_held: Callable[[list[Outcome]], None],

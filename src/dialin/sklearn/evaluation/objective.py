@@ -12,13 +12,13 @@ from sklearn.utils import get_tags
 from dialin.core.current_trial import current_trial, running
 from dialin.errors import SpaceError, did_you_mean
 from dialin.executors.signals import heeding_interrupts
-from dialin.sklearn.caller import Caller
+from dialin.sklearn.evaluation.caller_config import Caller
+from dialin.sklearn.evaluation.record import Notes, Record
+from dialin.sklearn.evaluation.scoring import Scores, Scoring, check_refit
+from dialin.sklearn.evaluation.seeding import missing_seeds
+from dialin.sklearn.evaluation.step_cache import StepCache
 from dialin.sklearn.folds import Data, Fold
-from dialin.sklearn.record import Notes, Record
-from dialin.sklearn.scoring import Scores, Scoring, check_refit
-from dialin.sklearn.seeding import missing_seeds
-from dialin.sklearn.spaces import settings
-from dialin.sklearn.steps import StepCache
+from dialin.sklearn.spaces.given import settings
 from dialin.space.params import Params
 
 

@@ -7,27 +7,24 @@ import sys
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from dialin.analysis.text import shown_point
 from dialin.core.trial import State, Trial
-from dialin.sklearn.candidate import CrossValidation
-from dialin.sklearn.evidence import Checker, Probe, covering
-from dialin.sklearn.naming import objects_in, study_name
-from dialin.sklearn.plan import Plan
-from dialin.sklearn.record import Notes, Record, by_fold
-from dialin.sklearn.scoring import Scores
-from dialin.sklearn.steps import StepCache
+from dialin.sklearn.evaluation.objective import CrossValidation
+from dialin.sklearn.evaluation.record import Notes, Record, by_fold
+from dialin.sklearn.evaluation.scoring import Scores
+from dialin.sklearn.evaluation.step_cache import StepCache
+from dialin.sklearn.plan import Arguments, Plan
+from dialin.sklearn.resuming.naming import objects_in, study_name
+from dialin.sklearn.resuming.reruns import Checker, Probe, covering
 from dialin.space.labels import Labels
 from dialin.space.records import record_space
 from dialin.space.space import Space
 from dialin.storage.database import Database
 from dialin.study import Study, load
-
-if TYPE_CHECKING:
-    from dialin.sklearn.search import SearchCV
 
 # Notes on a study
 HELD = "ended_out_of_turn"
@@ -56,7 +53,7 @@ class Resumption:
     """
 
     def __init__(
-        self, search: "SearchCV", plan: Plan, objective: CrossValidation, **workers: Any
+        self, search: Arguments, plan: Plan, objective: CrossValidation, **workers: Any
     ) -> None:
         assert search.storage is not None
         self._path, self._plan, self._objective = search.storage, plan, objective
@@ -134,7 +131,7 @@ class Resumption:
         )
 
 
-def _name(search: "SearchCV", plan: Plan, space: Space, objective: CrossValidation) -> str:
+def _name(search: Arguments, plan: Plan, space: Space, objective: CrossValidation) -> str:
     """Neither the budget nor the workers count, so a search can go on with more of either."""
     scoring = search.scoring, objective.scoring.goal, search.error_score, objective.scores_training
     method = search.sampler, plan.pruner, plan.seed

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dialin.errors import SpaceError
-from dialin.sklearn.spaces import Alternatives
+from dialin.sklearn.spaces.given import Alternatives
 from dialin.space.params import Params
 
 # XGBoost applies its settings in alphabetical order, so the first of each pair prevails.

@@ -8,8 +8,8 @@ from sklearn.exceptions import FitFailedWarning
 
 from dialin.core.trial import State, Trial
 from dialin.errors import SearchFailedError
-from dialin.sklearn.candidate import CrossValidation
-from dialin.sklearn.record import Record
+from dialin.sklearn.evaluation.objective import CrossValidation
+from dialin.sklearn.evaluation.record import Record
 
 _MAX_SHOWN = 5
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from dialin.core.current_trial import current_trial
 from dialin.errors import SearchFailedError, is_number
-from dialin.sklearn.record import Record
-from dialin.sklearn.scoring import SINGLE, Scores
+from dialin.sklearn.evaluation.record import Record
+from dialin.sklearn.evaluation.scoring import SINGLE, Scores
 from dialin.space.labels import Labels
 from dialin.space.params import Params
 from dialin.study import Study

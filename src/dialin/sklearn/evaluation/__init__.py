@@ -1,0 +1,1 @@
+"""Cross-validating one candidate: its fits, its scores and its failures."""

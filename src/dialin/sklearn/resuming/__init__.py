@@ -1,0 +1,1 @@
+"""Finding a stored search again, and checking that its scores still hold."""

@@ -1,0 +1,1 @@
+"""The search space: as the user gives it, or built in for the model."""
