@@ -11,8 +11,8 @@ from collections import defaultdict
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.figures import print_table
 from benchmarks.options import count
-from benchmarks.score import print_table
 from examples.per_feature_penalties import OBJECTIVES, compare
 
 

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import dialin
-from benchmarks.task import Loss, Param, Search
+from benchmarks.task import ROUND, Loss, Param, Search
 
 
 def _dimension(p: Param) -> Any:
@@ -32,13 +32,21 @@ def minimize(
     )
 
 
+def default_in_fives(space: list[Param], loss: Loss, n_trials: int, seed: int) -> None:
+    """As in a laboratory: five experiments are planned, and then all their results come in."""
+    study = dialin.Study(space_of(space), seed=seed)
+    for done in range(0, n_trials, ROUND):
+        for trial in study.ask_batch(min(ROUND, n_trials - done)):
+            study.tell(trial, loss(trial.params))
+
+
 default = partial(minimize, "auto")
 
 
 def __getattr__(name: str) -> Search:
     """Each sampler under its own name, as in `benchmarks.ours:tpe`."""
     if name not in dialin.samplers.BY_NAME:
-        raise AttributeError(name)
+        raise AttributeError("no peer or sampler has this name")
     return partial(minimize, name)
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from benchmarks import traces
 from benchmarks.options import count, parser_with_data
-from benchmarks.run import Run
+from benchmarks.trials.run import Run
 from benchmarks.workers import map_in_workers
 
 OURS = "benchmarks.ours:default"

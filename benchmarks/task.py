@@ -8,6 +8,7 @@ import numpy as np
 
 Params = dict[str, Any]
 Loss = Callable[[Params], float]
+ROUND = 5  # experiments planned at once by the optimisers that work `in_fives`
 
 
 @dataclass(frozen=True)

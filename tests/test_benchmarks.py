@@ -6,19 +6,27 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from scipy.stats import sem
 
-from benchmarks import run, score, suites, traces
-from benchmarks.calibrate import expected_best
-from benchmarks.regret import Regret
-from benchmarks.suites import Scale, synthetic
+from benchmarks import peers, suites, traces
+from benchmarks.__main__ import main
+from benchmarks.figures import Mean
+from benchmarks.suites import Scale, expected_best, synthetic
 from benchmarks.task import Param, Task, from_unit
+from benchmarks.trials.regret import Regret
 
 FUNCTIONS = synthetic.SMOOTH | synthetic.WIDE
 LINE = [Param("x", "float", 0, 10)]
 
 
-def trace(task, losses):
-    return {"task": task, "seed": 0, "cpu_s": 0.002 * len(losses), "losses": losses}
+def trace(task, losses, seed=0, **more):
+    return {"task": task, "seed": seed, "cpu_s": 0.002 * len(losses), "losses": losses, **more}
+
+
+def printed(capsys, *command):
+    """The words of each line that a benchmark prints."""
+    main([str(word) for word in command])
+    return [line.split() for line in capsys.readouterr().out.splitlines() if line]
 
 
 def visit(*xs):
@@ -31,15 +39,59 @@ def visit(*xs):
 
 
 def test_regret_matches_a_case_worked_by_hand():
-    runs = [trace("a", [9, 5, 7]), trace("a", [5, 3]), trace("b", [8, 8, 4]), trace("b", [4, 0, 2])]
+    runs = [trace("a", [9, 5, 7]), trace("a", [5, 3], 1)]
+    runs += [trace("b", [8, 8, 4]), trace("b", [4, 0, 2], 1)]
     regret = Regret.of(runs, {"a": Scale(1, 2), "b": Scale(0, 4)})
     # a: [4, 2, 2] and [2, 1, 1]. b: [2, 2, 1] and [1, 0, 0].
     assert regret.curve().tolist() == [2.25, 1.25, 1.0]
-    assert regret.curve(["b"]).tolist() == [1.5, 1.0, 0.5]
-    assert regret.standard_error() == pytest.approx(np.sqrt(0.25 + 0.25) / 2)
-    assert regret.ms_per_trial == pytest.approx(2)
-    assert regret.trials_to_reach(1.25) == 2
-    assert regret.trials_to_reach(0.9) is None
+    assert regret.mean(3, 3) == pytest.approx((1.0, 0.5))
+    assert regret.mean(1, 2, ["b"]) == pytest.approx((1.25, 0.75))
+    assert regret.mean(1, 4) is None
+    assert traces.ms_per_trial(runs) == pytest.approx(2)
+    for level, n_trials in [(1.25, 2), (0.9, None)]:
+        peer = Regret.of([trace("a", [level])], {"a": Scale(0, 1)})
+        assert regret.trials_to_match(peer) == n_trials
+
+
+def test_the_standard_error_is_that_of_the_seeds_means():
+    figures = np.random.default_rng(0).normal(size=(4, 7))
+    assert Mean.of_array(figures) == pytest.approx((figures.mean(), sem(figures.mean(axis=0))))
+
+
+def test_real_models_take_their_scale_from_the_files(tmp_path, capsys):
+    task = "xgboost/ames"
+    # The optimum is 1 and random search always sees 5, so the unit is 4. The least test loss is 2.
+    for name, losses, test_losses in [
+        ("random_search", [5] * 50, [6] * 50),
+        ("default", [3] * 20 + [1] * 30, [2] * 5 + [4] * 45),
+    ]:
+        traces.append(tmp_path / f"{name}.jsonl", trace(task, losses, test_losses=test_losses))
+    files = sorted(tmp_path.iterdir())
+    lines = printed(capsys, "score", *files, "--tasks", task, "--peer", "random_search")
+    ours = ["0.500", "0.500", "0.000", "0.000", "0.167", "0.500"]
+    assert lines[1] == ["default", "1", *ours, "2.00"]
+    assert lines[2] == ["random_search", "1", *["1.000"] * 6, "2.00"]
+    assert lines[4] == ["default", *ours, "1", "1"]
+    with pytest.raises(SystemExit, match="Random search sets the unit"):
+        main(["score", str(files[0]), "--tasks", task])
+    with pytest.raises(SystemExit, match="has no run of xgboost/health_insurance"):
+        main(["score", *map(str, files)])
+
+
+def test_the_real_suites_share_no_table_and_no_family():
+    tuning, reported = (
+        {part for name in suites.names(suite) for part in name.split("/")} for suite in suites.REAL
+    )
+    assert not tuning & reported
+
+
+def test_recommend_is_held_against_a_peer(capsys):
+    task = "gaussian/branin2"
+    options = ["--seeds=1", "--trials=8", "--peer=random_search", "--peer-trials=9"]
+    lines = printed(capsys, "noise", "--tasks", task, *options)
+    theirs = traces.record(peers.random_search, task, suites.load("noisy", task), 9, seed=0)
+    assert lines[1][:2] == ["recommend()", "8"]
+    assert lines[4][-1] == f"{suites.scales('noisy')[task].regret(theirs['true_losses'][-1]):.3f}"
 
 
 def test_a_file_that_lacks_a_task_is_not_scored():
@@ -100,18 +152,17 @@ def test_drawn_suites_are_full_and_disjoint():
 
 @mock.patch.dict(os.environ)
 def test_a_trace_file_resumes_and_scores(tmp_path, capsys):
-    out = tmp_path / "random.jsonl"
+    out = tmp_path / "random_search.jsonl"
     kept = trace("smooth/branin2", [3.0, 2.0, 1.0])
     traces.append(out, kept)
-    command = ["benchmarks.peers:random_search", "--suite=smooth", "--seeds=2", f"--out={out}"]
-    run.main([*command, "--trials=3"])
-    run.main([*command, "--trials=3"])
+    command = ["trials", "random_search", "--suite=smooth", "--seeds=2", f"--out={tmp_path}"]
+    main([*command, "--trials=3"])
+    main([*command, "--trials=3"])
     held = traces.read(out)
     assert held[0] == kept
     assert len(held) == len({(t["task"], t["seed"]) for t in held}) == 2 * len(synthetic.SMOOTH)
-    with pytest.raises(SystemExit):
-        run.main([*command, "--trials=4"])
-    assert "holds runs of 3 trials" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match="holds runs of 3 trials"):
+        main([*command, "--trials=4"])
 
-    score.main([str(out), "--suite=smooth", "--ours=random", "--per-task", "--per-family"])
-    assert {"@3", "random", *synthetic.SMOOTH} <= set(capsys.readouterr().out.split())
+    lines = printed(capsys, "score", out, "--suite=smooth", "--per-task", "--per-family")
+    assert {"random_search", "smooth", *synthetic.SMOOTH} <= {line[0] for line in lines}

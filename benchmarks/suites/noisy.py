@@ -3,34 +3,40 @@
 from dataclasses import replace
 
 import numpy as np
+from sklearn.datasets import make_friedman1
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import scale
 
 from benchmarks.suites import scales
-from benchmarks.suites.live import friedman, holdout_loss, rmse
 from benchmarks.suites.synthetic import SMOOTH
 from benchmarks.task import Param, Params, Task
 
+TRAINING_ROWS = 60
 REFERENCE_SPLITS = 16
 VALIDATION_ROWS = 5  # few enough to make the noise comparable to `random_regret`
 
 
-def _with_gaussian_noise(name: str) -> Task:
-    task, deviation = SMOOTH[name], scales("smooth")[name].random_regret
+def with_gaussian_noise(task: Task, deviation: float) -> Task:
     return replace(task, observe=lambda params, rng: rng.normal(task.loss(params), deviation))
+
+
+def _noisy_function(name: str) -> Task:
+    return with_gaussian_noise(SMOOTH[name], scales("smooth")[name].random_regret)
 
 
 def _kernel_ridge() -> Task:
     """Each call draws a fresh split. The true loss averages all held-out rows of fixed ones."""
-    X, y = friedman(400, 7)
+    X, y = map(scale, make_friedman1(400, 7, noise=1.0, random_state=0))
     weights = [Param(f"weight{i}", "float", 1e-2, 3, log=True) for i in range(X.shape[1])]
 
     def on_split(params: Params, split: int, rows: int | None = None) -> float:
-        def squared_error(model: KernelRidge, X: np.ndarray, y: np.ndarray) -> float:
-            return rmse(model, X[:rows], y[:rows]) ** 2
-
-        model = KernelRidge(params["alpha"], kernel="rbf", gamma=0.5)
-        data = X * [params[p.name] for p in weights], y
-        return holdout_loss(model, data, 60, squared_error, split)
+        weighted = X * [params[p.name] for p in weights]
+        X_train, X_test, y_train, y_test = train_test_split(
+            weighted, y, train_size=TRAINING_ROWS, random_state=split
+        )
+        model = KernelRidge(params["alpha"], kernel="rbf", gamma=0.5).fit(X_train, y_train)
+        return float(np.mean((model.predict(X_test[:rows]) - y_test[:rows]) ** 2))
 
     return Task(
         [*weights, Param("alpha", "float", 1e-4, 10, log=True)],
@@ -41,6 +47,6 @@ def _kernel_ridge() -> Task:
 
 
 NOISY = {
-    f"gaussian/{name}": _with_gaussian_noise(f"smooth/{name}")
+    f"gaussian/{name}": _noisy_function(f"smooth/{name}")
     for name in ("branin2", "rosenbrock4", "hartmann6", "mixed9", "levy10")
 } | {"resplit/kernel_ridge": _kernel_ridge()}

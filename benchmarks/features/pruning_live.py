@@ -1,9 +1,9 @@
 """Whether pruning does harm: real models with and without it, at equal trials and equal steps.
 
-python -m benchmarks.pruning_live --seeds 20
+python -m benchmarks pruning-live --seeds 10
 """
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
 
@@ -133,21 +133,20 @@ def outcomes(objective: Loss, n_trials: int, seed: int) -> list[tuple[float, int
     ]
 
 
-def main() -> None:
-    by_name = {objective.__name__: objective for objective in TASKS}
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--tasks", nargs="+", choices=by_name, default=list(by_name))
-    parser.add_argument("--seeds", type=count, default=20)
+BY_NAME = {objective.__name__: objective for objective in TASKS}
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--tasks", nargs="+", choices=BY_NAME, default=list(BY_NAME))
+    parser.add_argument("--seeds", type=count, default=10)
     parser.add_argument("--trials", type=count, default=30)
-    options = parser.parse_args()
-    for name in options.tasks:
-        table = np.array([outcomes(by_name[name], options.trials, s) for s in range(options.seeds)])
-        errors = table[..., 0].std(axis=0, ddof=1) / np.sqrt(options.seeds)
+
+
+def main(args: Namespace) -> None:
+    for name in args.tasks:
+        table = np.array([outcomes(BY_NAME[name], args.trials, s) for s in range(args.seeds)])
+        errors = table[..., 0].std(axis=0, ddof=1) / np.sqrt(args.seeds)
         labels = "unpruned", "equal trials", "equal steps"
         for label, (best, trials, steps), error in zip(labels, table.mean(0), errors, strict=True):
             cells = f"best {best:.4f} ({error:.4f})   trials {trials:.0f}   steps {steps:.0f}"
             print(f"{name:11} {label:13} {cells}", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,11 +1,12 @@
 """Relative regret when starting cold, from five related studies, and from five unrelated ones.
 
-    python -m benchmarks.warm_start --data PATH [--suite heldout] [--seeds 15]
+    python -m benchmarks warm-start --data PATH --every 2
 
 Related studies are 100-trial searches of other instances of the task's family, from the tuning
 suite. Unrelated ones are the hard case: the same space, and a random bowl as the loss.
 """
 
+from argparse import ArgumentParser, Namespace
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +14,8 @@ import numpy as np
 
 import dialin
 from benchmarks import ours, suites
-from benchmarks.repeated import mean_and_error, parser_for_repeats, surrogate_tasks
-from benchmarks.score import print_table
+from benchmarks.figures import Mean, print_table
+from benchmarks.options import add_suite_options, chosen_tasks, count
 from benchmarks.task import Param, Params
 from dialin.space.space import Space
 
@@ -45,7 +46,7 @@ _bowls: dict[str, list[dialin.Study]] = {}
 
 
 def earlier(kind: str, name: str, data: Path, seed: int) -> list[dialin.Study]:
-    family = name.split("/")[0]
+    family = suites.family(name)
     others = [n for n in suites.scales("tuning") if n.startswith(family) and n != name]
     if kind == "cold":
         return []
@@ -65,23 +66,23 @@ def regrets(kind: str, suite: str, name: str, data: Path, seed: int) -> np.ndarr
     options = {"seed": seed, "warm_start": earlier(kind, name, data, seed), "progress": False}
     study = dialin.minimize(task.loss, ours.space_of(task.space), TRIALS[kind], **options)
     best = np.minimum.accumulate([trial.value for trial in study.trials])
-    return (best - scale.optimum) / scale.random_regret
+    return scale.regret(best)
 
 
-def main() -> None:
-    args = parser_for_repeats(__doc__).parse_args()
+def add_options(parser: ArgumentParser) -> None:
+    add_suite_options(parser, ["heldout", "tuning"])
+    parser.add_argument("--seeds", type=count, default=15)
+
+
+def main(args: Namespace) -> None:
     rows = [["", *(f"@{mark}" for mark in MARKS)]]
     for kind, n_trials in TRIALS.items():
         curves = np.array(
             [
                 [regrets(kind, args.suite, name, args.data, seed) for seed in range(args.seeds)]
-                for name in surrogate_tasks(args)
+                for name in chosen_tasks(args)
             ]
         )
-        cells = [mean_and_error(curves[..., m - 1]) if m <= n_trials else "-" for m in MARKS]
+        cells = [Mean.of_array(curves[..., m - 1]) if m <= n_trials else None for m in MARKS]
         rows.append([kind, *cells])
     print_table(rows)
-
-
-if __name__ == "__main__":
-    main()

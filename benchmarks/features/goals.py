@@ -1,11 +1,12 @@
 """Error against log training time: the hypervolume of Dialin's front beside Optuna's default.
 
-    python -m benchmarks.tradeoffs --data PATH [--suite heldout] [--seeds 15]
+    python -m benchmarks goals --data PATH --every 2
 
 The reference point is the 90th percentiles of random points. Each task's hypervolume is given as
 a share of the mean that Optuna has after 100 trials.
 """
 
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,8 +15,8 @@ import numpy as np
 
 import dialin
 from benchmarks import ours, peers
-from benchmarks.repeated import mean_and_error, parser_for_repeats, surrogate_tasks
-from benchmarks.score import print_table
+from benchmarks.figures import Mean, print_table
+from benchmarks.options import add_suite_options, chosen_tasks, count
 from benchmarks.suites import recorded
 from benchmarks.task import Param, Params, from_unit
 
@@ -64,9 +65,13 @@ def hypervolumes(run: Callable[..., np.ndarray], name: str, data: Path, seeds: i
     )
 
 
-def main() -> None:
-    args = parser_for_repeats(__doc__).parse_args()
-    names = surrogate_tasks(args)
+def add_options(parser: ArgumentParser) -> None:
+    add_suite_options(parser, ["heldout", "tuning"])
+    parser.add_argument("--seeds", type=count, default=15)
+
+
+def main(args: Namespace) -> None:
+    names = chosen_tasks(args)
     theirs, own = (
         np.array([hypervolumes(run, name, args.data, args.seeds, n) for name in names])
         for run, n in ((run_optuna, 100), (run_dialin, 50))
@@ -74,14 +79,10 @@ def main() -> None:
     level = theirs[:, :, -1].mean(axis=1)[:, None, None]
     rows = [["", *(f"@{mark}" for mark in MARKS)]]
     for label, volumes in (("dialin", own / level), ("optuna", theirs / level)):
-        cells = [mean_and_error(volumes[..., mark]) for mark in range(volumes.shape[2])]
+        cells = [Mean.of_array(volumes[..., mark]) for mark in range(volumes.shape[2])]
         rows.append([label, *cells, *["-"] * (len(MARKS) - len(cells))])
     print_table(rows)
     n_ahead = (own[:, :, -1].mean(axis=1) >= level.ravel()).sum()
     print(
         f"Dialin at 50 is level with or ahead of Optuna at 100 on {n_ahead} of {len(names)} tasks"
     )
-
-
-if __name__ == "__main__":
-    main()

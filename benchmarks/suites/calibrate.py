@@ -1,7 +1,7 @@
 """Measure each task's `optimum` and `random_regret`, and store them in `calibration.json`.
 
-    python -m benchmarks.calibrate smooth noisy live wide
-    python -m benchmarks.calibrate tuning heldout --data PATH
+    python -m benchmarks calibrate smooth noisy wide
+    python -m benchmarks calibrate tuning heldout --data PATH
 
 Unless it is known exactly, `optimum` is the best loss found by 20,000 random points and then an
 evolutionary search. `random_regret` is the expected best of 100 random points, less the optimum.
@@ -10,6 +10,7 @@ Tasks that train a model get a tenth of the points, so an optimiser may score be
 """
 
 import json
+from argparse import ArgumentParser, Namespace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import suites
-from benchmarks.options import count, parser_with_data
+from benchmarks.options import count
 from benchmarks.suites import Scale, recorded
 from benchmarks.task import Task, from_unit
 from benchmarks.workers import map_in_workers
@@ -33,12 +34,6 @@ PER_FAMILY = 16
 LEAST_RANDOM_REGRET = 1e-3
 
 
-def expected_best(losses: np.ndarray, draws: int) -> float:
-    """The mean of the least of `draws` values, drawn from `losses` with replacement."""
-    none_below = np.linspace(1, 0, len(losses) + 1) ** draws
-    return float(np.sort(losses) @ -np.diff(none_below))
-
-
 def calibrate(suite: str, name: str, data: Path | None) -> Scale:
     task, rng = suites.load(suite, name, data), np.random.default_rng(0)
     divisor = SLOW_DIVISOR if task.slow else 1
@@ -50,7 +45,7 @@ def calibrate(suite: str, name: str, data: Path | None) -> Scale:
         shares = np.array_split(np.arange(len(points)), 1 if task.slow else RESTARTS)
         offspring = OFFSPRING // divisor
         optimum = min(_evolve(task, points[i], losses[i], offspring, rng) for i in shares)
-    return Scale(float(f"{optimum:.6g}"), float(f"{expected_best(losses, 100) - optimum:.6g}"))
+    return Scale(*(float(f"{figure:.6g}") for figure in Scale.of(optimum, losses)))
 
 
 def _evaluate(task: Task, points: np.ndarray) -> np.ndarray:
@@ -92,19 +87,16 @@ def _calibrate_suite(suite: str, data: Path | None, jobs: int) -> dict[str, Scal
     return dict(zip(names, scales, strict=True))
 
 
-def main() -> None:
-    parser = parser_with_data(__doc__)
+def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("suites", nargs="+", choices=[*suites.DRAWN, *suites.BUILT_IN])
+    parser.add_argument("--data", type=Path, help="the folder with tasks.json and data/")
     parser.add_argument("--jobs", type=count, default=1, help="worker processes")
-    args = parser.parse_args()
 
+
+def main(args: Namespace) -> None:
     for suite in args.suites:
         scales = _calibrate_suite(suite, args.data, args.jobs)
         stored = json.loads(suites.CALIBRATION.read_text())
         stored[suite] = {name: scale._asdict() for name, scale in scales.items()}
         suites.CALIBRATION.write_text(json.dumps(stored, indent=1) + "\n")
         print(f"{suite}: {len(scales)} tasks", flush=True)
-
-
-if __name__ == "__main__":
-    main()

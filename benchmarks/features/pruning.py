@@ -1,21 +1,22 @@
 """Regret against epochs trained, on lcbench. Only a trial that reaches the last epoch is a result.
 
-    python -m benchmarks.pruning auto none optuna --suite heldout --data PATH --seeds 15
+    python -m benchmarks pruning auto none optuna --data PATH
 
 A method is `optuna` (TPE with Hyperband), or a pruner of Dialin's with an optional sampler, as in
 `hyperband:tpe`.
 """
 
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
 import dialin
-from benchmarks.options import count, parser_with_data
+from benchmarks.figures import Mean, print_table
+from benchmarks.options import add_suite_options, chosen_tasks, count
 from benchmarks.ours import space_of
 from benchmarks.peers import _suggest
-from benchmarks.suites import recorded, scales
+from benchmarks.suites import family, recorded, scales
 from benchmarks.task import Params
 
 EPOCHS = 52
@@ -79,41 +80,35 @@ def optuna_hyperband(training: Training, seed: int) -> None:
         study.optimize(objective, n_trials=1)
 
 
-def regrets(method: str, suite: str, data: Path, seeds: int, budget: int) -> np.ndarray:
+def regrets(method: str, args: Namespace) -> np.ndarray:
     """(tasks, seeds, epochs) of relative regret."""
-    tasks = {name: scale for name, scale in scales(suite, data).items() if "lcbench/" in name}
-    table = np.empty((len(tasks), seeds, budget))
-    for row, (name, scale) in zip(table, tasks.items(), strict=True):
-        for seed in range(seeds):
-            training = Training(recorded.surrogate(name, data), budget)
+    names = [name for name in chosen_tasks(args) if family(name) == "lcbench"]
+    if not names:
+        raise SystemExit("Only the lcbench tasks have learning curves.")
+    table = np.empty((len(names), args.seeds, args.epochs))
+    for row, name in zip(table, names, strict=True):
+        scale = scales(args.suite, args.data)[name]
+        for seed in range(args.seeds):
+            training = Training(recorded.surrogate(name, args.data), args.epochs)
             if method == "optuna":
                 optuna_hyperband(training, seed)
             else:
                 ours(method, training, seed)
-            row[seed] = (np.array(training.best[:budget]) - scale.optimum) / scale.random_regret
+            row[seed] = scale.regret(np.array(training.best[: args.epochs]))
     return table
 
 
-def main() -> None:
-    parser = parser_with_data(__doc__)
+def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("methods", nargs="+")
-    parser.add_argument("--suite", choices=["shared", "tuning", "heldout"], default="heldout")
+    add_suite_options(parser, ["heldout", "tuning", "shared"])
     parser.add_argument("--seeds", type=count, default=15)
     parser.add_argument("--epochs", type=count, default=MARKS[-1])
-    parser.add_argument("--out", type=Path, help="a folder for each method's array of regrets")
-    options = parser.parse_args()
-    for method in options.methods:
-        table = regrets(method, options.suite, options.data, options.seeds, options.epochs)
-        if options.out:
-            np.save(options.out / f"{options.suite}-{method.replace(':', '-')}.npy", table)
-        errors = np.sqrt(table.var(axis=1, ddof=1).sum(axis=0) / options.seeds) / len(table)
-        cells = [
-            f"{mark}: {table[..., mark - 1].mean():.2f} ({errors[mark - 1]:.2f})"
-            for mark in MARKS
-            if mark <= options.epochs
-        ]
-        print(f"{method:16}", *cells, sep="   ", flush=True)
 
 
-if __name__ == "__main__":
-    main()
+def main(args: Namespace) -> None:
+    marks = [*(mark for mark in MARKS if mark < args.epochs), args.epochs]
+    rows = [["epochs", *marks]]
+    for method in args.methods:
+        table = regrets(method, args)
+        rows.append([method, *(Mean.of_array(table[..., mark - 1]) for mark in marks)])
+    print_table(rows)
