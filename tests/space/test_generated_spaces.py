@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from dialin import Choice, Float, Int, Study, When
+from dialin.space.enumeration import every_point
 from dialin.space.labels import point_key
-from dialin.space.moves import every_point
 from dialin.space.space import Space
 
 quick = settings(

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from dialin.arrays import Floats
-from dialin.space.moves import Mutations, walk
+from dialin.space.mutation import Mutations, walk
 from dialin.space.picker import Picker
 
 Score = Callable[[Floats], Floats]

@@ -9,7 +9,7 @@ from dialin.analysis.posterior import belief_of
 from dialin.arrays import Floats
 from dialin.core.history import History
 from dialin.core.observations import Observations
-from dialin.space.moves import Mutations
+from dialin.space.mutation import Mutations
 from dialin.surrogates.feasibility import Risk
 from dialin.surrogates.threads import single_threaded
 from dialin.surrogates.transfer import model_of
@@ -52,7 +52,7 @@ def _within_reach(history: History, seen: Observations, candidates: Floats) -> I
     if len(seen.bad):
         risk = Risk(space, seen, None)
         is_kept &= risk.excess(candidates, risk.is_predictable) == 0
-    for values, (low, high) in zip(history.table.limited.T, history.limits.values(), strict=True):
+    for values, (low, high) in zip(history.arrays.limited.T, history.limits.values(), strict=True):
         measured = Observations.given(seen.points, values)
         if not measured.is_flat:
             model, warp = model_of(space, measured)

@@ -1,17 +1,16 @@
-"""What is derived from a study's trials: counts, arrays for models, and the Pareto front."""
+"""What is derived from a study's trials, and updated incrementally: counts and arrays."""
 
 import math
-from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from operator import le
 from typing import Any
 
 import numpy as np
 
 from dialin.arrays import Bools, Floats
 from dialin.core.goals import Limits, as_losses, excess
+from dialin.core.pareto import ParetoFront
 from dialin.core.trial import State, Trial
 from dialin.space.labels import Labels, point_key
 from dialin.space.space import Space
@@ -35,7 +34,11 @@ class Derived:
         self.signs = signs
         self.cache: dict[str, Any] = {}
         self.distances = Distances()
-        self._tally, self._front, self._table = Tally(), Front(), Table(signs, limits)
+        self._counts, self._front, self._arrays = (
+            StateCounts(),
+            ParetoFront(),
+            TrialArrays(signs, limits),
+        )
         self._added = 0, 0  # how many trials were looked at, and how many of them were added
         self._visits: Counter[str] = Counter()
         self._n_visits = 0
@@ -48,25 +51,25 @@ class Derived:
         self._added = n_seen + len(new), n_added + sum(trial.added for trial in new)
         return self._added[1]
 
-    def tally(self) -> "Tally":
-        known = self._tally
+    def counts(self) -> "StateCounts":
+        known = self._counts
         if new := [self._trials[number] for number in self._ended[known.states.total() :]]:
             states = known.states + Counter(trial.state for trial in new)
-            self._tally = Tally(states, known.has_reports or any(t.n_reports for t in new))
-        return self._tally
+            self._counts = StateCounts(states, known.has_reports or any(t.n_reports for t in new))
+        return self._counts
 
-    def front(self, can_be_best: Callable[[Trial], bool]) -> "Front":
+    def front(self, can_be_best: Callable[[Trial], bool]) -> ParetoFront:
         front, n_ended = self._front, len(self._ended)
         for position in range(front.n_seen, n_ended):
             trial = self._trials[self._ended[position]]
             if can_be_best(trial):
-                front.offer(as_losses(trial.values, self.signs), trial.number, position)
+                front.add(as_losses(trial.values, self.signs), trial.number, position)
         front.n_seen = n_ended
         return front
 
-    def table(self) -> "Table":
-        self._table.update(self._trials, self._ended)
-        return self._table
+    def arrays(self) -> "TrialArrays":
+        self._arrays.update(self._trials, self._ended)
+        return self._arrays
 
     def visits(self) -> Counter[str]:
         self._visits.update(map(point_key, self._labels[self._n_visits :]))
@@ -85,33 +88,18 @@ class Derived:
 
 
 @dataclass(frozen=True)
-class Tally:
+class StateCounts:
     """Of the trials that have ended."""
 
     states: Counter[State] = field(default_factory=Counter)
     has_reports: bool = False
 
 
-class Front:
-    """`members` are pairs of losses and a trial number, in order."""
+class TrialArrays:
+    """Results as arrays for models, indexed by trial number. A row is NaN until its trial ends.
 
-    def __init__(self) -> None:
-        self.members: list[tuple[tuple[float, ...], int]] = []
-        self.n_seen, self.improved_at = 0, -1  # positions among the ended trials
-
-    def offer(self, losses: tuple[float, ...], number: int, position: int) -> None:
-        for index, (theirs, their_number) in enumerate(self.members):
-            if all(map(le, theirs, losses)):
-                if theirs == losses and number < their_number:
-                    self.members[index] = losses, number
-                return
-        self.members = [member for member in self.members if not all(map(le, losses, member[0]))]
-        insort(self.members, (losses, number))
-        self.improved_at = position
-
-
-class Table:
-    """A row for each trial, which is NaN until it ends."""
+    The columns are: failed, duration, excess, a loss per goal, and a metric per limit.
+    """
 
     def __init__(self, signs: list[int], limits: Limits) -> None:
         self._signs, self._limits = signs, limits
@@ -162,7 +150,7 @@ class Distances:
         self._known: tuple[int, Floats] = -1, np.empty(0)
 
     def to(self, centre: int, points: Floats) -> Floats:
-        """Squared, with no column counting for more than half its range."""
+        """Squared, with no column counting for more than half its range (NaN counts as that)."""
         known = self._known[1] if self._known[0] == centre else np.empty(0)
         gaps = points[len(known) :] - points[centre]
         np.fmin(np.abs(gaps, out=gaps), 0.5, out=gaps)

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from dialin.arrays import Bools, Floats
-from dialin.core.derived import Derived, Distances, Table
+from dialin.core.derived import Derived, Distances, TrialArrays
 from dialin.core.events import (
     Added,
     Amended,
@@ -254,11 +254,11 @@ class History:
 
     @property
     def n_failed(self) -> int:
-        return self.derived.tally().states[State.FAILED]
+        return self.derived.counts().states[State.FAILED]
 
     @property
     def n_pruned(self) -> int:
-        return self.derived.tally().states[State.PRUNED]
+        return self.derived.counts().states[State.PRUNED]
 
     @property
     def n_counted(self) -> int:
@@ -275,7 +275,7 @@ class History:
 
     @property
     def has_reports(self) -> bool:
-        return self.derived.tally().has_reports or any(
+        return self.derived.counts().has_reports or any(
             self.trials[number].n_reports for number in self.pending
         )
 
@@ -345,22 +345,22 @@ class History:
         return inside
 
     @property
-    def table(self) -> Table:
-        return self.derived.table()
+    def arrays(self) -> TrialArrays:
+        return self.derived.arrays()
 
     @property
     def losses(self) -> Floats:
         """(trials, goals), all to be minimised: NaN unless complete, +inf if ranked worst."""
-        return self.table.losses
+        return self.arrays.losses
 
     @property
     def excess(self) -> Floats:
         """How far each trial breaks the limits: 0 if it meets them, NaN unless complete."""
-        return self.table.excess
+        return self.arrays.excess
 
     @property
     def failed(self) -> Bools:
-        return self.table.failed
+        return self.arrays.failed
 
     def feasible_points(self) -> Floats:
         """Points known to meet the constraint: those tried and those enqueued."""

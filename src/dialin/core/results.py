@@ -1,12 +1,10 @@
 """Reading what an objective returned, or a study was told."""
 
 import math
-import reprlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
 from dialin.core.goals import UNNAMED
@@ -102,24 +100,6 @@ def _slopes(gradient: Any, source: str) -> dict[str, float]:
             " parameter is wanted."
         )
     return slopes
-
-
-def as_json(notes: Mapping[Any, Any]) -> dict[str, Any]:
-    """Notes as JSON values. What JSON cannot hold becomes its `repr`: no note costs a result."""
-
-    def convert(value: Any) -> Any:
-        try:
-            text = msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
-            return msgspec.json.decode(text)
-        except (AttributeError, TypeError, ValueError, RecursionError):
-            return printable(reprlib.repr(value))
-
-    return {printable(str(name)): convert(value) for name, value in notes.items()}
-
-
-def printable(text: str) -> str:
-    """Text without lone surrogates, as from odd file names, which UTF-8 cannot hold."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 def _as_number(value: Any) -> float | None:

@@ -14,9 +14,9 @@ from dialin.core.trial import Trial
 from dialin.errors import SpaceError
 from dialin.samplers.base import Sampler
 from dialin.samplers.screening import UnusableSamplerError, screened_proposals
-from dialin.space.given import read_point
 from dialin.space.labels import Labels
 from dialin.space.space import Space
+from dialin.space.validation import read_point
 from dialin.storage.owners import is_alive
 
 MAX_DRIVER_DEATHS = 5

@@ -10,9 +10,10 @@ from typing import Any
 
 from dialin.core.current_trial import CurrentTrial, Pruned, running
 from dialin.core.events import Reported
+from dialin.core.json_values import as_json, printable
 from dialin.core.redaction import redact_error, redact_notes
 from dialin.core.reports import ReportError
-from dialin.core.results import Result, as_json, printable, read_result
+from dialin.core.results import Result, read_result
 from dialin.errors import HarnessError, ResultError
 from dialin.executors.reporter import Channel, PruningPolicy, Reporter
 from dialin.executors.signals import heeding_interrupts

@@ -11,7 +11,7 @@ from dialin.core.observations import Observations
 from dialin.samplers.base import Request
 from dialin.samplers.feasibility import fenced
 from dialin.samplers.sobol import next_sobol
-from dialin.space.moves import Mutations, walk
+from dialin.space.mutation import Mutations, walk
 from dialin.space.picker import Pick
 from dialin.surrogates.threads import single_threaded
 

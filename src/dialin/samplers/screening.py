@@ -8,10 +8,10 @@ import numpy as np
 from dialin.core.history import History
 from dialin.errors import SpaceError
 from dialin.samplers.base import Proposal, Request, Sampler
-from dialin.space.given import read_point
 from dialin.space.labels import Labels, plain, point_key
 from dialin.space.picker import draw_budget
 from dialin.space.space import Space
+from dialin.space.validation import read_point
 
 _MAX_ASKED = 1024  # points in one call of `propose`, once it is asked again
 _MAX_CALLS = 1000  # bounds the wait for a sampler that gives one point whatever it is asked for

@@ -4,6 +4,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from dialin.errors import SpaceError, did_you_mean, is_number
 from dialin.space.labels import Label
 
 TAIL = 1e-4  # the probability left out at each end of a distribution
+_CLEAN_DIGITS = 13  # significant digits to keep, of a float's 16, so that 0.1 + 0.2 is 0.3
 _LARGEST = sys.float_info.max  # unlike `math.isfinite`, comparing with it never overflows
 
 
@@ -64,17 +66,31 @@ def column(positions: Sequence[float]) -> Floats:
 
 def _clean_digits(magnitude: float) -> int:
     """The decimal places that drop floating-point dust from numbers of this size."""
-    return 13 - math.floor(math.log10(magnitude))
+    return _CLEAN_DIGITS - math.floor(math.log10(magnitude))
 
 
 class Interval(Dimension):
-    """Real numbers between two bounds."""
+    """Real numbers between two bounds, uniform or log-uniform.
+
+    A position stands for `origin + position * span`, which on a log scale is the value's logarithm.
+    """
 
     def __init__(self, low: float, high: float, log: bool) -> None:
         self.low, self.high, self.log = float(low), float(high), log
-        self.origin = math.log(low) if log else self.low
-        self.span = (math.log(high) if log else self.high) - self.origin
-        self._digits = _clean_digits(self.span)
+        self.origin = self._scaled(self.low)
+        self.span = self._scaled(self.high) - self.origin
+
+    @cached_property
+    def _digits(self) -> int:
+        return _clean_digits(self.span)
+
+    def _scaled(self, value: float) -> float:
+        return math.log(value) if self.log else value
+
+    def _unscaled(self, scaled: float) -> float:
+        if self.log:
+            return float(f"{math.exp(scaled):.{_CLEAN_DIGITS}g}")
+        return round(scaled, self._digits)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -86,15 +102,16 @@ class Interval(Dimension):
     def _value(self, position: float) -> float:
         if position <= 0 or position >= 1:
             return self.low if position <= 0 else self.high
-        scaled = self.origin + position * self.span
-        value = float(f"{math.exp(scaled):.13g}") if self.log else round(scaled, self._digits)
-        return min(max(value, self.low), self.high) + 0.0
+        value = self._unscaled(self.origin + position * self.span)
+        return min(max(value, self.low), self.high) + 0.0  # which turns -0.0 into 0.0
 
     def encode(self, labels: Sequence[Label]) -> Floats:
-        numbers = [label if is_finite_number(label) else math.nan for label in labels]
-        if self.log:
-            numbers = [math.log(number) if number > 0 else math.nan for number in numbers]
-        return column([(number - self.origin) / self.span for number in numbers])
+        return column([self._position(v) if is_finite_number(v) else math.nan for v in labels])
+
+    def _position(self, value: float) -> float:
+        if self.log and value <= 0:
+            return math.nan
+        return (self._scaled(value) - self.origin) / self.span
 
     def contains(self, label: Label) -> bool:
         return is_number(label) and bool(self.low <= label <= self.high)
@@ -122,7 +139,7 @@ class Discrete(Dimension):
         return [min(int(index), self.levels - 1) for index in scaled]
 
 
-class Steps(Discrete):
+class Quantized(Discrete):
     """`start + k * step` for `k` below `levels`; whole numbers if both are."""
 
     def __init__(self, start: float, step: float, levels: int, log: bool = False) -> None:

@@ -12,7 +12,15 @@ import numpy as np
 
 from dialin.arrays import Floats
 from dialin.errors import SpaceError, is_number
-from dialin.space.dimensions import TAIL, Categorical, Dimension, Steps, column, is_finite_number
+from dialin.space.dimensions import (
+    TAIL,
+    Categorical,
+    Dimension,
+    Interval,
+    Quantized,
+    column,
+    is_finite_number,
+)
 from dialin.space.labels import Label, Vocabulary, plain
 from dialin.space.vectors import Simplex, VectorPool
 
@@ -68,12 +76,15 @@ def _choose(distribution: Any, family: str | None, vocabulary: Vocabulary) -> Di
     if np.ndim(low):
         return _pooled(distribution, vocabulary)
     if family == "randint":
-        return Steps(int(low), 1, int(high - low) + 1)
+        return Quantized(int(low), 1, int(high - low) + 1)
     if _has_mass_at(distribution, quantile(0.5)):
         return _tabulated(distribution, quantile) or _wide_discrete(distribution)
     is_unmoved = family in _LOG_UNIFORM and (low, high) == (distribution.a, distribution.b)
-    kind = EvenQuantiles if family == "uniform" or is_unmoved else Quantiles
-    return kind(distribution, quantile, family)
+    if family == "uniform" or is_unmoved:
+        if not math.isfinite(high):
+            raise ValueError("its range has no end")
+        return ScipyInterval(distribution, log=family in _LOG_UNIFORM)
+    return Quantiles(distribution, quantile, family)
 
 
 def _has_mass_at(distribution: Any, value: float) -> bool:
@@ -123,50 +134,38 @@ class Quantiles(Dimension):
         if not is_finite_number(label):
             return False
         if label in (self._low, self._high):
-            return self._holds_end(label)
+            with np.errstate(all="ignore"):
+                return bool(0 < self._pdf(label) < math.inf)
         return bool(self._low < label < self._high)
 
-    def _holds_end(self, end: float) -> bool:
-        with np.errstate(all="ignore"):
-            return bool(0 < self._pdf(end) < math.inf)
 
+class ScipyInterval(Interval):
+    """SciPy's `uniform` or `loguniform`: an `Interval` with the numbers of its `ppf` and `cdf`.
 
-class EvenQuantiles(Quantiles):
-    """`uniform` or `loguniform`: the same as a `Float` between its bounds, which are both tried.
-
-    It goes by their formulas, since SciPy's checks cost far more than the sums.
+    So values are not rounded, and a value beyond a bound is placed on that bound.
     """
 
-    def __init__(self, distribution: Any, quantile: Any, family: str | None) -> None:
-        super().__init__(distribution, quantile, family)
-        if self.log:
-            self._origin, self._width = np.log(self._low), np.log(self._high) - np.log(self._low)
-        else:  # the difference of the bounds may be rounded
+    def __init__(self, distribution: Any, log: bool) -> None:
+        low, high = distribution.support()
+        super().__init__(low, high, log)
+        if not log:  # the difference of the bounds may be rounded
             given = dict(zip(("loc", "scale"), distribution.args, strict=False)) | distribution.kwds
-            self._origin, self._width = self._low, float(given.get("scale", 1))
+            self.span = float(given.get("scale", 1))
 
-    def decode(self, positions: Floats) -> list[Label]:
-        return [self._value(share) for share in positions[:, 0].tolist()]
+    # NumPy's `log` and `exp` may differ from those of `math` in the last bit.
+    def _scaled(self, value: float) -> float:
+        return float(np.log(float(value))) if self.log else value
 
-    def _value(self, share: float) -> float:
-        if share <= 0 or share >= 1:
-            return self._low if share <= 0 else self._high
-        scaled = self._origin + share * self._width
-        return min(max(float(np.exp(scaled) if self.log else scaled), self._low), self._high)
+    def _unscaled(self, scaled: float) -> float:
+        return float(np.exp(scaled)) if self.log else scaled
 
-    def encode(self, labels: Sequence[Label]) -> Floats:
-        return column([self._share(v) if is_finite_number(v) else math.nan for v in labels])
-
-    def _holds_end(self, end: float) -> bool:
-        return True
-
-    def _share(self, value: float) -> float:
-        if not self._low < value < self._high:
-            return float(value >= self._high)
-        return float(((np.log(float(value)) if self.log else value) - self._origin) / self._width)
+    def _position(self, value: float) -> float:
+        if self.low < value < self.high:
+            return super()._position(value)
+        return 1.0 if value >= self.high else 0.0
 
 
-class Sample(Categorical):
+class Empirical(Categorical):
     """The likely values of a distribution. It may produce others, so none is ruled out."""
 
     support = (-math.inf, math.inf)
@@ -214,8 +213,8 @@ def _wide_discrete(distribution: Any) -> Dimension:
     return _discrete(distribution, values[kept], counts[kept].astype(float))
 
 
-def _discrete(distribution: Any, values: Floats, weights: Floats) -> Sample:
-    table = Sample(_whole_if_possible(values), ordered=True, weights=weights)
+def _discrete(distribution: Any, values: Floats, weights: Floats) -> Empirical:
+    table = Empirical(_whole_if_possible(values), ordered=True, weights=weights)
     table.support = distribution.support()
     return table
 
@@ -235,7 +234,7 @@ def _pooled(distribution: Any, vocabulary: Vocabulary) -> Dimension:
     labels = sorted(draws) if ordered else [vocabulary.add(draw) for draw in draws]
     counts = Counter(map(repr, labels))
     distinct = list({repr(label): label for label in labels}.values())
-    return Sample(distinct, ordered, np.array(list(counts.values()), dtype=float))
+    return Empirical(distinct, ordered, np.array(list(counts.values()), dtype=float))
 
 
 def _draws(distribution: Any) -> list[Any]:

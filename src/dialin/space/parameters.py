@@ -12,8 +12,8 @@ import numpy as np
 
 from dialin.arrays import Bools, Floats
 from dialin.errors import SpaceError, did_you_mean, worded
-from dialin.space.dimensions import Categorical, Dimension, Discrete, Interval, Steps
-from dialin.space.distributions import Sample
+from dialin.space.dimensions import Categorical, Dimension, Discrete, Interval, Quantized
+from dialin.space.distributions import Empirical
 from dialin.space.labels import Label, Vocabulary
 from dialin.space.parse import listed_values, parse_bounds, parse_dimension, parse_range
 from dialin.space.specs import Float, Int, When, worded_range
@@ -21,7 +21,7 @@ from dialin.space.specs import Float, Int, When, worded_range
 MAX_CONDITION_VALUES = 100_000
 _SLACK = 1e-14  # encoding and snapping may differ in the last bits
 
-Wanted = list[Label] | Interval | Steps
+Wanted = list[Label] | Interval | Quantized
 
 
 @dataclass(frozen=True)
@@ -165,14 +165,18 @@ def _value_of_parent(parent: Parameter, label: Label) -> Label:
     return label
 
 
-def _spans(parent: Dimension, wanted: Interval | Steps) -> tuple[list[Any], list[Any]]:
+def _spans(parent: Dimension, wanted: Interval | Quantized) -> tuple[list[Any], list[Any]]:
     """The lowest and highest value of each stretch of the parent that lies in `wanted`."""
-    if isinstance(parent, Sample) and parent.is_ordered and isinstance(wanted, Interval):
+    if isinstance(parent, Empirical) and parent.is_ordered and isinstance(wanted, Interval):
         return [wanted.low], [wanted.high]  # it has values between those that it lists
     if isinstance(parent, Categorical):
         matches = [label for label in parent.labels if wanted.contains(label)]
         return matches, matches
-    if isinstance(wanted, Steps) and isinstance(parent, Steps) and _skips_values(wanted, parent):
+    if (
+        isinstance(wanted, Quantized)
+        and isinstance(parent, Quantized)
+        and _skips_values(wanted, parent)
+    ):
         if wanted.levels > MAX_CONDITION_VALUES:
             raise SpaceError(f"a condition with a step may hold {MAX_CONDITION_VALUES:,} values")
         steps = wanted.decode(wanted.centre(np.arange(float(wanted.levels))[:, None]))
@@ -184,5 +188,5 @@ def _spans(parent: Dimension, wanted: Interval | Steps) -> tuple[list[Any], list
     return ([low], [high]) if low <= high else ([], [])
 
 
-def _skips_values(wanted: Steps, parent: Steps) -> bool:
+def _skips_values(wanted: Quantized, parent: Quantized) -> bool:
     return not (wanted.is_whole and wanted.step == 1 and parent.is_whole)

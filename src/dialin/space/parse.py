@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dialin.errors import SpaceError, is_number, worded
-from dialin.space.dimensions import Categorical, Dimension, Interval, Steps, is_finite_number
+from dialin.space.dimensions import Categorical, Dimension, Interval, Quantized, is_finite_number
 from dialin.space.distributions import distribution_dimension, is_distribution
 from dialin.space.labels import Label, Vocabulary, plain
 from dialin.space.nested import refuse_nested
@@ -40,14 +40,14 @@ def parse_dimension(spec: Any, vocabulary: Vocabulary) -> Dimension:
     return dimension
 
 
-def parse_range(values: range) -> Steps:
+def parse_range(values: range) -> Quantized:
     if not values:
         raise SpaceError(
             f"{values!r} is empty. A range leaves its stop out: range(3, 10) is 3 to 9"
         )
     first, last = sorted((values[0], values[-1]))
     _check_width(repr(values), first, last, abs(values.step))
-    return Steps(first, abs(values.step), (last - first) // abs(values.step) + 1)
+    return Quantized(first, abs(values.step), (last - first) // abs(values.step) + 1)
 
 
 def _check_width(shown: str, low: float, high: float, step: float | None) -> None:
@@ -55,7 +55,7 @@ def _check_width(shown: str, low: float, high: float, step: float | None) -> Non
         raise SpaceError(f"{shown} is too wide to compute with. Narrow it, or use a larger step")
 
 
-def parse_bounds(spec: Float | Int) -> Interval | Steps:
+def parse_bounds(spec: Float | Int) -> Interval | Quantized:
     low, high, step = plain(spec.low), plain(spec.high), plain(spec.step)
     shown = worded_range(repr(spec))
     if not (is_finite_number(low) and is_finite_number(high)):
@@ -75,11 +75,11 @@ def parse_bounds(spec: Float | Int) -> Interval | Steps:
         if low % 1 or high % 1 or step % 1:
             fix = worded("Use dialin.Float for fractions", "Write its bounds with a decimal point")
             raise SpaceError(f"{shown} needs whole numbers. {fix}")
-        return Steps(int(low), int(step), (int(high) - int(low)) // int(step) + 1, spec.log)
+        return Quantized(int(low), int(step), (int(high) - int(low)) // int(step) + 1, spec.log)
     if step is None and (math.log(low) < math.log(high) if spec.log else low < high):
         return Interval(low, high, spec.log)
     step = float(step or abs(low) or 1)
-    return Steps(float(low), step, math.floor((high - low) / step + 1e-9) + 1, spec.log)
+    return Quantized(float(low), step, math.floor((high - low) / step + 1e-9) + 1, spec.log)
 
 
 def listed_values(spec: Any) -> list[Any] | None:

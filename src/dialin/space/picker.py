@@ -9,8 +9,9 @@ import numpy as np
 
 from dialin.arrays import Floats
 from dialin.errors import SpaceError
+from dialin.space.enumeration import every_point, extremes
 from dialin.space.labels import Labels, point_key
-from dialin.space.moves import every_point, extremes, walk
+from dialin.space.mutation import walk
 from dialin.space.space import Space
 
 MAX_DRAWS = 200_000

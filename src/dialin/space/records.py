@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from dialin.space.dimensions import Categorical, Dimension, Interval, Steps
-from dialin.space.distributions import EvenQuantiles, Quantiles, Sample
+from dialin.space.dimensions import Categorical, Dimension, Interval, Quantized
+from dialin.space.distributions import Empirical, Quantiles
 from dialin.space.parameters import Parameter
 from dialin.space.parse import parse_bounds
 from dialin.space.space import Space
@@ -40,16 +40,18 @@ def _record(parameter: Parameter, space: Space) -> Record:
 
 
 def _shape(dimension: Dimension) -> Record:
-    if isinstance(dimension, Interval | Steps | EvenQuantiles):
-        assert dimension.bounds is not None
-        step = {"step": dimension.step} if isinstance(dimension, Steps) else {}
-        return {"low": dimension.bounds[0], "high": dimension.bounds[1], **step} | (
-            {"log": True} if dimension.log else {}
-        )
+    if isinstance(dimension, Interval | Quantized):
+        low, high = dimension.bounds
+        shape: Record = {"low": low, "high": high}
+        if isinstance(dimension, Quantized):
+            shape["step"] = dimension.step
+        if dimension.log:
+            shape["log"] = True
+        return shape
     if isinstance(dimension, Categorical) and (
         dimension.has_even_cells or not dimension.is_ordered
     ):
-        drawn = {"drawn": True} if isinstance(dimension, Sample) else {}
+        drawn = {"drawn": True} if isinstance(dimension, Empirical) else {}
         return {"choices": list(dimension.labels), "ordered": dimension.is_ordered, **drawn}
     if not isinstance(dimension, Categorical | Quantiles):  # a vector
         return {"choices": [None], "ordered": False, "drawn": True}
@@ -89,7 +91,7 @@ def rebuild_specs(records: SpaceRecord) -> list[dict[str, Any]]:
 def _spec(record: Record) -> Any:
     dimension: Dimension
     if "choices" in record:
-        dimension = (Sample if "drawn" in record else Categorical)(
+        dimension = (Empirical if "drawn" in record else Categorical)(
             record["choices"], record["ordered"]
         )
     else:

@@ -12,9 +12,9 @@ from dialin.core.events import Event
 from dialin.errors import StorageError, did_you_mean, worded
 from dialin.storage import codec, leases, rows
 from dialin.storage.base import BrokenLogError
+from dialin.storage.checksum import LogChecksum
 from dialin.storage.database import LOOKS_AT_DAMAGE, PAUSE_SECONDS, Database
 from dialin.storage.faults import DAMAGED, MissingFileError, UnreadableError
-from dialin.storage.fingerprint import Fingerprint
 from dialin.storage.repair import listed
 
 DEFAULT_NAME = "default"
@@ -45,7 +45,7 @@ class SqliteStorage:
         names = sorted(_names_in(self._database))
         self.name = self._choose(name, names, create)
         self._had_events = self.name in names  # a study's name comes with its first event
-        self._seen = Fingerprint()
+        self._seen = LogChecksum()
         self._is_broken = False
         self._n_changes_checked, self._checked_at, self._check_seconds = 0, 0.0, 0.0
         self._n_searches = 0
@@ -128,7 +128,7 @@ class SqliteStorage:
         if seen.fits([texts.get(position, "") for position in range(seen.n_events)], 0):
             if damage:
                 raise self._broken(f"it is damaged: {', and '.join(damage)}", events)
-            self._seen = Fingerprint().extended(list(texts.values()))
+            self._seen = LogChecksum().extended(list(texts.values()))
             return list(events.values())
         if damage:
             raise self._broken(f"it was damaged while in use: {', and '.join(damage)}")

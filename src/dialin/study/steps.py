@@ -21,8 +21,9 @@ from dialin.core.events import (
     now,
 )
 from dialin.core.history import History
+from dialin.core.json_values import as_json, printable
 from dialin.core.redaction import redact_notes
-from dialin.core.results import Result, as_json, printable, read_result
+from dialin.core.results import Result, read_result
 from dialin.core.trial import State, Trial
 from dialin.engine.by_hand import prune_by_hand, report_by_hand
 from dialin.engine.dispatch import next_starts, random_stream, recoveries
@@ -30,10 +31,10 @@ from dialin.errors import SpaceError, SpaceExhaustedError, check_count
 from dialin.executors.job import describe_error
 from dialin.pruners import Pruner, get_pruner
 from dialin.samplers import Sampler
-from dialin.space.given import completions, read_point
 from dialin.space.labels import Labels, point_key
 from dialin.space.records import is_exact
 from dialin.space.space import Space
+from dialin.space.validation import completions, read_point
 from dialin.study.findings import Findings
 
 

@@ -12,9 +12,9 @@ from dialin.core.history import History
 from dialin.core.results import Result
 from dialin.core.trial import State, Trial
 from dialin.errors import did_you_mean
-from dialin.space.given import read_point
 from dialin.space.labels import Labels, point_key
 from dialin.space.space import Space
+from dialin.space.validation import read_point
 
 NO_CAUSE = "No cause was given"
 

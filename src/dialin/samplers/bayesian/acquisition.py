@@ -80,7 +80,9 @@ def _limit_factors(forecaster: Forecaster) -> list[Score]:
         # The warp is finest among low values, which should be the side that meets the limit.
         sign = 1 if high is not None else -1
         bounds = {side: sign * end for side, end in ((-sign, low), (sign, high)) if end is not None}
-        values = _with_stand_ins(sign * history.table.limited[:, column], history.excess, bounds[1])
+        values = _with_stand_ins(
+            sign * history.arrays.limited[:, column], history.excess, bounds[1]
+        )
         if forecast := forecaster(f"limit {name}", values):
             factors += [_log_chance(forecast, end, side) for side, end in bounds.items()]
     return factors
@@ -109,7 +111,7 @@ def _time_factors(forecaster: Forecaster) -> list[Score]:
     history = forecaster.request.history
     if not history.setup.weighs_time:
         return []
-    seconds = history.table.durations + _OVERHEAD_SECONDS
+    seconds = history.arrays.durations + _OVERHEAD_SECONDS
     known = seconds[forecaster.numbers][~np.isnan(seconds[forecaster.numbers])]
     is_uneven = len(known) and known.max() > 2 * known.min()
     if not (forecast := is_uneven and forecaster("duration", np.log(seconds))):

@@ -11,7 +11,7 @@ from dialin.errors import check_count, suggests_keywords
 from dialin.samplers.base import Request, StepwiseSampler
 from dialin.samplers.candidates import N_SPARE, explore, observe, take_best
 from dialin.samplers.evolutionary.sorting import fittest_first
-from dialin.space.moves import Mutations
+from dialin.space.mutation import Mutations
 from dialin.space.picker import Pick
 from dialin.space.space import Space
 

@@ -108,7 +108,7 @@ def _has_real_loss(history: History, number: int) -> bool:
 
 def _stretch(dimension: Dimension, positions: Floats) -> Floats:
     """The slope of a parameter's value by its position."""
-    if isinstance(dimension, Interval):
+    if type(dimension) is Interval:
         scaled = dimension.origin + positions[:, 0] * dimension.span
         return np.asarray(dimension.span * (np.exp(scaled) if dimension.log else 1))
     below, above = (positions - _NUDGE).clip(0, 1 - _NUDGE), (positions + _NUDGE).clip(_NUDGE, 1)

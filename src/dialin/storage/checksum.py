@@ -8,7 +8,7 @@ from typing import NamedTuple
 _TAIL_EVENTS = 3
 
 
-class Fingerprint(NamedTuple):
+class LogChecksum(NamedTuple):
     """Of a log's encoded events. The tail is quick to compare, and the checksum covers them all."""
 
     n_events: int = 0
@@ -19,13 +19,13 @@ class Fingerprint(NamedTuple):
     def tail_start(self) -> int:
         return self.n_events - len(self.tail)
 
-    def extended(self, texts: Sequence[str]) -> "Fingerprint":
+    def extended(self, texts: Sequence[str]) -> "LogChecksum":
         checksum = zlib.crc32("".join(texts).encode(), self.checksum)
         tail = (*self.tail, *texts[-_TAIL_EVENTS:])[-_TAIL_EVENTS:]
-        return Fingerprint(self.n_events + len(texts), checksum, tail)
+        return LogChecksum(self.n_events + len(texts), checksum, tail)
 
     def fits(self, texts: Sequence[str], start: int) -> bool:
         """Whether a log with these events from `start` on is the one seen, or continues it."""
         if start == 0:
-            return Fingerprint().extended(texts[: self.n_events]) == self
+            return LogChecksum().extended(texts[: self.n_events]) == self
         return tuple(texts[self.tail_start - start : self.n_events - start]) == self.tail
