@@ -24,8 +24,8 @@ def loss(x):
 class WatchedGP(dialin.samplers.GP):
     """Keeps the model behind its latest proposal."""
 
-    def surrogate(self, request, training, is_hopeful):
-        self.model = super().surrogate(request, training, is_hopeful)
+    def surrogate(self, request, training, is_optimistic):
+        self.model = super().surrogate(request, training, is_optimistic)
         return self.model
 
 

@@ -20,9 +20,9 @@ def test_the_expected_gain_is_proportional_to_that_of_sampled_exact_hypervolumes
         return np.mean(after) - before
 
     def estimate():
-        places, volumes = hypervolume.undominated_places(front, reference, rng)
-        forecasts = [(mean, np.full(len(mean), deviation)) for mean in means.T]
-        return np.exp(hypervolume.log_expected_volume(forecasts, list(places.T), volumes))
+        samples, volumes = hypervolume.undominated_samples(front, reference, rng)
+        predictions = [(mean, np.full(len(mean), deviation)) for mean in means.T]
+        return np.exp(hypervolume.log_expected_volume(predictions, list(samples.T), volumes))
 
     ratios = np.mean([estimate() for _ in range(50)], axis=0) / list(map(sampled_gain, means))
     assert ratios.max() < 1.6 * ratios.min()

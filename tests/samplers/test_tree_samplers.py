@@ -5,7 +5,7 @@ from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
 import dialin
 from dialin.samplers import GBRT, Forest
-from dialin.surrogates.penalisation import surer_nearby
+from dialin.surrogates.penalisation import with_distance_uncertainty
 from dialin.surrogates.trees import QUANTILES, BaggedTrees, BoostedQuantiles
 
 SPACE = {
@@ -53,7 +53,7 @@ def test_boosting_finds_the_quantiles_of_uneven_noise():
 
 
 def test_trees_that_agree_are_still_unsure_far_from_the_data():
-    predict = surer_nearby(lambda x: (x[:, 0], np.zeros(len(x))), np.zeros((1, 1)), 1)
+    predict = with_distance_uncertainty(lambda x: (x[:, 0], np.zeros(len(x))), np.zeros((1, 1)), 1)
     _, (at, near, far) = predict(np.array([[0.0], [0.1], [0.9]]))
     assert 0 == at < near < far
 

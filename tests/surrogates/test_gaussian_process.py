@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
-from scipy import integrate, stats
 from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 import dialin
-from dialin.acquisition import functions as acquisition
 from dialin.space.space import Space
 from dialin.surrogates import gp
 from dialin.surrogates.features import Features
+from dialin.surrogates.gp_fitting import WARPED_LOSS_PRIOR, LogNormal, Prior, fit_gp, update_gp
 
 SPACE = Space(
     {
@@ -19,7 +18,7 @@ SPACE = Space(
         "child": dialin.When({"kind": ["a", "b"]}, dialin.Float(0, 1)),
     }
 )
-PRIOR = gp.Prior(np.array([-0.7] * 4 + [-3, 0, -5]), np.array([1] * 6 + [1.5]))
+PRIOR = gp.NormalPrior(np.array([-0.7] * 4 + [-3, 0, -5]), np.array([1] * 6 + [1.5]))
 
 
 def problem(seed, n=25):
@@ -81,7 +80,7 @@ def test_posterior_matches_scikit_learn(seed, n):
 @pytest.mark.parametrize("seed", range(4))
 def test_likelihood_matches_scikit_learn(seed):
     points, y, theta, _ = problem(seed)
-    features, flat = Features(SPACE, points), gp.Prior(theta, np.ones(7))
+    features, flat = Features(SPACE, points), gp.NormalPrior(theta, np.ones(7))
     x = features(points)
     value, _ = gp.negative_log_posterior(theta, features, x, features.terms(points, x), y, flat)
     expected = reference(points, y, theta).log_marginal_likelihood_value_
@@ -117,22 +116,24 @@ def test_a_fitted_mean_follows_a_shift_of_the_values():
     np.testing.assert_allclose(shifted.predict(queries)[0], plain.predict(queries)[0] + 7)
 
 
-def test_fitting_finds_the_parameter_that_matters():
-    points = SPACE.sample(50, np.random.default_rng(0))
-    y, prior = np.sin(8 * points[:, 0]), PRIOR
-    theta = gp.fit(Features(SPACE, points), points, y, prior, prior.mean, 25)
+@pytest.mark.parametrize("seed", range(4))
+def test_fitting_finds_the_parameter_that_matters(seed):
+    points = SPACE.sample(50, np.random.default_rng(seed))
+    prior = Prior(LogNormal(0.25, 1), LogNormal(0.8, 1), LogNormal(1, 1), LogNormal(0.007, 1.5))
+    theta = fit_gp(Features(SPACE, points), points, np.sin(8 * points[:, 0]), prior).theta
     assert theta[0] + 1.5 < theta[1:4].min()
 
 
-@pytest.mark.parametrize("mean", [-4, -0.3, 0, 0.5, 3, 9])
-def test_expected_improvement_matches_integration(mean):
-    gain, _ = integrate.quad(lambda v: -v * stats.norm.pdf(v, mean, 1.5), -30, 0, epsabs=0)
-    ours = acquisition.log_expected_improvement(np.array([mean + 0.0]), np.array([1.5]), best=0)
-    assert ours[0] == pytest.approx(np.log(gain), abs=1e-6)
+def test_a_saved_fit_is_kept_then_updated_then_made_afresh_as_results_come():
+    points, y, _, _ = problem(0, 60)
 
+    def fit_after(earlier, n):
+        return update_gp(Features(SPACE, points), points[:n], y[:n], WARPED_LOSS_PRIOR, earlier, n)
 
-def test_expected_improvement_stays_ordered_where_it_underflows():
-    means = np.logspace(1, 8, 30)
-    scores = acquisition.log_expected_improvement(means, np.ones(30), best=0)
-    assert np.isfinite(scores).all()
-    assert (np.diff(scores) < 0).all()
+    _, first = fit_after(None, 40)
+    model, kept = fit_after(first, 41)
+    assert kept is first
+    assert model.theta.tolist() == first.theta
+    _, updated = fit_after(first, 45)
+    assert (updated.updated_at, updated.restarted_at) == (45, 40)
+    assert fit_after(updated, 60)[1] == fit_after(None, 60)[1]

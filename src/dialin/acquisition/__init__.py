@@ -1,1 +1,1 @@
-"""How much a point is worth trying, and the search for the best: arrays in, arrays out."""
+"""Acquisition functions and their optimiser: arrays in, arrays out."""

@@ -4,7 +4,8 @@ import numpy as np
 
 from dialin.arrays import Floats, Ints
 
-_PROMISING_SHARE = 0.1
+_PROMISING_SHARE = 0.1  # of the candidates, which is clustered
+_MIN_PER_CLUSTER = 4  # candidates, on average
 
 
 def promising_clusters(
@@ -17,7 +18,7 @@ def promising_clusters(
     from sklearn.cluster import KMeans
 
     k = n + len(pending)
-    head = ranked[: max(int(_PROMISING_SHARE * len(ranked)), 4 * k)]
+    head = ranked[: max(int(_PROMISING_SHARE * len(ranked)), _MIN_PER_CLUSTER * k)]
     k = min(k, len(np.unique(head, axis=0)))
     model = KMeans(k, n_init=1, random_state=int(rng.integers(2**31))).fit(head)
     claimed = set(model.predict(pending)) if len(pending) else set()

@@ -1,7 +1,8 @@
 """Expected hypervolume improvement, for any number of goals.
 
 A result improves the hypervolume by the undominated volume that it dominates. So the expectation is
-the integral, over that region, of the chance of beating each place on every goal at once.
+the integral, over that region, of the probability of dominating each of its points. It is
+estimated by importance sampling.
 """
 
 from collections.abc import Sequence
@@ -10,25 +11,27 @@ import numpy as np
 
 from dialin.arrays import Floats
 
-_N_PLACES = 96  # for each goal
+_N_SAMPLES = 96  # for each goal
 _DEPTHS = (0.004, 0.7)  # beyond the front, as shares of its extent
+_REFERENCE_MARGIN = 0.1  # beyond the front, as a share of its extent
+_REFERENCE_QUANTILE = 0.8  # of all results, on each goal
 _LOGISTIC = 1.702  # makes the logistic curve a close and far cheaper stand-in for the normal CDF
 
 
 def reference_point(front: Floats, losses: Floats) -> Floats:
     """A little beyond the front's worst on each goal, and beyond most other results."""
     worst, best = front.max(axis=0), front.min(axis=0)
-    typical = np.sort(losses, axis=0)[int(0.8 * (len(losses) - 1))]
-    reference = np.maximum(worst + 0.1 * (worst - best), typical)
+    typical = np.sort(losses, axis=0)[int(_REFERENCE_QUANTILE * (len(losses) - 1))]
+    reference = np.maximum(worst + _REFERENCE_MARGIN * (worst - best), typical)
     return np.asarray(np.where(reference > best, reference, losses.max(axis=0)))
 
 
-def undominated_places(
+def undominated_samples(
     front: Floats, reference: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Places beyond the front, most of them near it, and the volume that each stands for."""
+    """Samples beyond the front, most of them near it, and the volume that each stands for."""
     n_goals = front.shape[1]
-    n, extent = _N_PLACES * n_goals, np.maximum(reference - front.min(axis=0), 1e-300)
+    n, extent = _N_SAMPLES * n_goals, np.maximum(reference - front.min(axis=0), 1e-300)
     rays = np.abs(rng.standard_normal((n, n_goals))) + 1e-9
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
     gains = (reference - front) / extent
@@ -39,12 +42,13 @@ def undominated_places(
 
 
 def log_expected_volume(
-    forecasts: Sequence[tuple[Floats, Floats]], places: Sequence[Floats], volumes: Floats
+    predictions: Sequence[tuple[Floats, Floats]], samples: Sequence[Floats], volumes: Floats
 ) -> Floats:
-    """For each goal: the candidates' means and deviations, and the places on that same scale."""
-    odds = np.ones((len(forecasts[0][0]), len(volumes)))
-    for (mean, deviation), levels in zip(forecasts, places, strict=True):
+    """For each goal: the candidates' means and deviations, and the samples on that same scale."""
+    odds = np.ones((len(predictions[0][0]), len(volumes)))
+    for (mean, deviation), levels in zip(predictions, samples, strict=True):
         shortfall = np.subtract.outer(mean, levels)
         shortfall *= (_LOGISTIC / deviation)[:, None]
+        # Clipped where it is certain either way, so that the exponential cannot overflow.
         odds *= 1 + np.exp(shortfall.clip(-30, 150, out=shortfall))
     return np.asarray(np.log((1 / odds) @ volumes))

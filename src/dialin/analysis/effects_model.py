@@ -4,9 +4,7 @@ A sampler's model looks closely at the best region. This one has to describe eve
 result's own units, and to say how little a few trials pin down.
 """
 
-import contextlib
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import scipy
@@ -18,10 +16,20 @@ from dialin.core.learning_curves import final_losses
 from dialin.errors import did_you_mean
 from dialin.surrogates import gp
 from dialin.surrogates.features import Features
+from dialin.surrogates.gp_fitting import LogNormal, Prior, fit_gp_ensemble
 from dialin.surrogates.threads import single_threaded
 
 MIN_RESULTS, MAX_POINTS, MAX_PARAMETERS = 5, 300, 500
 _N_WAVES = 96
+_PRIOR = Prior(
+    length=LogNormal(1.2, 1.5),
+    trend=LogNormal(0.1, 1),
+    variance=LogNormal(3, 1),
+    noise=LogNormal(0.01, 2.5),
+    iterations=40,
+)
+# Few results leave more open and cost less to fit, so the ensemble shares a budget of points.
+_ENSEMBLE_POINTS, _MIN_ENSEMBLE, _MAX_ENSEMBLE = 1200, 4, 32
 
 
 class NoModelError(ValueError):
@@ -35,7 +43,7 @@ def goal_index(history: History, goal: str | None) -> int:
     return 0 if goal is None else goals.index(goal)
 
 
-class Surrogate:
+class EffectsModel:
     """One goal as a function of the point. `explained` is its R² on results left out in turn."""
 
     def __init__(self, history: History, goal: int) -> None:
@@ -57,8 +65,8 @@ class Surrogate:
         self._features = Features(history.space, self._points)
         with single_threaded():
             self._y = self._standardise(losses[numbers], history.space.sample(2048, rng))
-            self._thetas = self._fit(rng)
-            self._models = [self._conditioned(self._y, theta) for theta in self._thetas]
+            size = int(np.clip(_ENSEMBLE_POINTS // len(self._y), _MIN_ENSEMBLE, _MAX_ENSEMBLE))
+            self._models = fit_gp_ensemble(self._features, self._points, self._y, _PRIOR, size, rng)
         left_out = np.mean([model.left_out for model in self._models], axis=0)
         self.explained = max(0.0, 1 - float(np.mean((self._y - left_out) ** 2)))
 
@@ -87,25 +95,6 @@ class Surrogate:
         self._centre, self._spread = self._least + scaled.mean() * span, scaled.std() * span
         return np.asarray((scaled - scaled.mean()) / scaled.std())
 
-    def _fit(self, rng: np.random.Generator) -> list[Floats]:
-        """Fits from shifted priors, which disagree wherever the data leave a length scale open."""
-        features, thetas = self._features, []
-        prior = gp.Prior.over(
-            features, length=(1.2, 1.5), trend=(0.1, 1), variance=(3, 1), noise=(0.01, 2.5)
-        )
-        # With many parameters, shifts at full size would make a few matter by chance alone.
-        spread = prior.spread * min(1, (8 / features.n_groups) ** 0.5)
-        for _ in range(int(np.clip(1200 // len(self._y), 4, 32))):
-            shift = spread * rng.normal(size=len(spread)).clip(-2, 2)
-            shifted = replace(prior, mean=prior.mean + shift)
-            # A step to an extreme length scale can break the factorisation. The other fits serve.
-            with contextlib.suppress(np.linalg.LinAlgError):
-                thetas.append(gp.fit(features, self._points, self._y, shifted, prior.mean, 40))
-        return thetas or [prior.mean]
-
-    def _conditioned(self, y: Floats, theta: Floats) -> gp.GaussianProcess:
-        return gp.GaussianProcess(self._features, self._points, y, theta, fit_mean=True)
-
     def predict(self, points: Floats) -> Floats:
         """(3, points): the expected value and the two ends of its 90% band."""
         with single_threaded():
@@ -121,8 +110,8 @@ class Surrogate:
         al., "Efficiently sampling functions from Gaussian process posteriors", 2020).
         """
         rng, features = np.random.default_rng([1, index]), self._features
-        theta = self._thetas[index % len(self._thetas)]
         model = self._models[index % len(self._models)]
+        theta = model.theta
         # The Matérn 5/2 spectrum is Student's t. Fast waves are rare in it, yet they are what the
         # data leave unknown, so draw more of them and give each less weight.
         ranks = (np.arange(_N_WAVES) + 0.5) / _N_WAVES
@@ -140,8 +129,9 @@ class Surrogate:
             )
 
         noise = rng.normal(0, np.sqrt(model.noise), len(self._y))
-        bend = self._conditioned(self._y - waves(self._points) - noise, theta)
-        return lambda points: waves(points) + bend.mean(points)
+        residuals = self._y - waves(self._points) - noise
+        update = gp.GaussianProcess(features, self._points, residuals, theta, fit_mean=True)
+        return lambda points: waves(points) + update.mean(points)
 
 
 def _spread_out(points: Floats, losses: Floats, rng: np.random.Generator) -> Ints:

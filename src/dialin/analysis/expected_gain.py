@@ -5,17 +5,18 @@ from itertools import compress, islice
 
 import numpy as np
 
-from dialin.analysis.posterior import belief_of
+from dialin.analysis.posterior import posterior_of
 from dialin.arrays import Floats
 from dialin.core.history import History
 from dialin.core.observations import Observations
 from dialin.space.mutation import Mutations
-from dialin.surrogates.feasibility import Risk
+from dialin.surrogates.feasibility import MAX_POINTS, FeasibilityModel
+from dialin.surrogates.gp_fitting import fit_warped_gp
 from dialin.surrogates.threads import single_threaded
-from dialin.surrogates.transfer import model_of
 
 _MIN_RESULTS, _PER_PARAMETER = 15, 3  # fewer, and a model is sure of itself too easily
 _N_CANDIDATES, _N_PROMISING, _N_DRAWS = 1024, 128, 256
+_MAX_LIMIT_POINTS = 128  # for the model of each limited metric
 
 
 def expected_gain(history: History) -> float:
@@ -25,9 +26,9 @@ def expected_gain(history: History) -> float:
     """
     space = history.space
     enough = _MIN_RESULTS + _PER_PARAMETER * int(space.is_free.sum())
-    if len(history.ended) < enough or not (belief := belief_of(history)):
+    if len(history.ended) < enough or not (posterior := posterior_of(history)):
         return np.inf
-    seen, model, rng = belief.seen, belief.model, np.random.default_rng(0)
+    seen, model, rng = posterior.seen, posterior.model, np.random.default_rng(0)
     if len(seen.scored) < enough:
         return np.inf
     leaders = seen.best(8)
@@ -42,7 +43,7 @@ def expected_gain(history: History) -> float:
         points = np.vstack([tried, *islice(promising, _N_PROMISING)])
         covariance = model.covariance(points) + 1e-9 * np.eye(len(points))
         draws = rng.multivariate_normal(model.mean(points), covariance, _N_DRAWS, method="cholesky")
-    losses = belief.as_losses(draws)
+    losses = posterior.as_losses(draws)
     return float(np.mean(losses[:, : len(tried)].min(axis=1) - losses.min(axis=1)))
 
 
@@ -50,12 +51,13 @@ def _within_reach(history: History, seen: Observations, candidates: Floats) -> I
     """Those that meet the constraint, and are expected to run and to meet the limits."""
     space, is_kept = history.space, np.ones(len(candidates), dtype=bool)
     if len(seen.bad):
-        risk = Risk(space, seen, None)
-        is_kept &= risk.excess(candidates, risk.is_predictable) == 0
+        outcomes = seen.thinned_outcomes(MAX_POINTS)
+        feasibility = FeasibilityModel(space, *outcomes, seen.n_recent_failures, seen.n_results)
+        is_kept &= feasibility.violation(candidates, feasibility.is_predictable) == 0
     for values, (low, high) in zip(history.arrays.limited.T, history.limits.values(), strict=True):
         measured = Observations.given(seen.points, values)
         if not measured.is_flat:
-            model, warp = model_of(space, measured)
+            model, warp = fit_warped_gp(space, *measured.thinned_results(_MAX_LIMIT_POINTS))
             expected = warp.undo(model.mean(candidates))
             is_kept &= (low is None or expected >= low) & (high is None or expected <= high)
     kept = candidates[is_kept]

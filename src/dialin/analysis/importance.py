@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dialin.analysis.axes import columns_by_name, main_alternative
-from dialin.analysis.effects_model import Surrogate, goal_index
+from dialin.analysis.effects_model import EffectsModel, goal_index
 from dialin.arrays import Floats
 from dialin.core.history import History
 from dialin.space.space import Space
@@ -73,10 +73,10 @@ class Importance(Mapping[str, float]):
 def importance(history: History, goal: str | None = None) -> Importance:
     """For `goal`, or else the first. Too few results, or all equal, raise `ValueError`."""
     index = goal_index(history, goal)
-    return importance_in(Surrogate(history, index), history.space, list(history.goals)[index])
+    return importance_in(EffectsModel(history, index), history.space, list(history.goals)[index])
 
 
-def importance_in(model: Surrogate, space: Space, goal: str) -> Importance:
+def importance_in(model: EffectsModel, space: Space, goal: str) -> Importance:
     groups = columns_by_name(space)
     columns = list(groups.values())
     with single_threaded():

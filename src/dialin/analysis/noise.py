@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dialin.analysis.posterior import belief_of
+from dialin.analysis.posterior import posterior_of
 from dialin.analysis.recommendation import results_at
 from dialin.arrays import Floats
 from dialin.core.history import History
@@ -39,16 +39,16 @@ def luck_of_best(history: History) -> Luck | None:
 
 
 def _modelled_luck(history: History, best: int) -> Luck | None:
-    belief = belief_of(history) if len(history.ended) >= _MIN_TRIALS else None
-    if belief is None or len(belief.numbers) < _MIN_TRIALS or best not in belief.numbers:
+    posterior = posterior_of(history) if len(history.ended) >= _MIN_TRIALS else None
+    if posterior is None or len(posterior.numbers) < _MIN_TRIALS or best not in posterior.numbers:
         return None
-    model, features, y = belief.model, belief.features, belief.y
-    noise, mean = np.sqrt(model.noise), model.left_out[belief.numbers == best][0]
+    model, features, y = posterior.model, posterior.model.features, posterior.y
+    noise, mean = np.sqrt(model.noise), model.left_out[posterior.numbers == best][0]
     # The model takes a step for noise too, but only noise sets most close neighbours apart.
-    scaled = features(belief.points) / np.exp(belief.theta[features.groups])
+    scaled = features(posterior.points) / np.exp(model.theta[features.groups])
     if min(noise, _gap_between_neighbours(scaled, y)) < _LEAST_NOISE or mean <= y.min():
         return None
-    expected, high = belief.as_losses(np.array([mean, mean + noise]))
+    expected, high = posterior.as_losses(np.array([mean, mean + noise]))
     return Luck(float(expected) * history.signs[0], float(high - expected))
 
 

@@ -5,14 +5,22 @@ import numpy as np
 from dialin.arrays import Floats
 from dialin.core.history import History
 from dialin.core.observations import Observations
-from dialin.surrogates import gp
 from dialin.surrogates.features import Features
+from dialin.surrogates.gp_fitting import LogNormal, Prior, fit_gp
 from dialin.surrogates.threads import single_threaded
 
-_MIN_POINTS, _MAX_POINTS = 8, 256
+_MIN_POINTS = 8  # fewer cannot tell noise from signal
+_MAX_POINTS = 256  # bounds the cost of the fit
+_PRIOR = Prior(
+    length=LogNormal(0.5, 1),
+    trend=LogNormal(0.1, 1),
+    variance=LogNormal(1, 1),
+    noise=LogNormal(0.05, 3),  # anything from none to most of the variation
+    iterations=50,
+)
 
 
-class Belief:
+class Posterior:
     """`model` is fitted to `y`, the scaled losses of the trials in `numbers`.
 
     The sampler's warp would make a spike of the luckiest draw. Here the better half keeps its
@@ -29,13 +37,8 @@ class Belief:
         scaled = np.minimum(scaled, 1) + np.log(np.maximum(scaled, 1))
         self._centre, self._spread = scaled.mean(), scaled.std()
         self.y = (scaled - self._centre) / self._spread
-        self.features = Features(history.space, self.points)
-        prior = gp.Prior.over(
-            self.features, length=(0.5, 1), trend=(0.1, 1), variance=(1, 1), noise=(0.05, 3)
-        )
         with single_threaded():
-            self.theta = gp.fit(self.features, self.points, self.y, prior, prior.mean, 50)
-            self.model = gp.GaussianProcess(self.features, self.points, self.y, self.theta, True)
+            self.model = fit_gp(Features(history.space, self.points), self.points, self.y, _PRIOR)
 
     def as_losses(self, y: Floats) -> Floats:
         scaled = y * self._spread + self._centre
@@ -43,14 +46,14 @@ class Belief:
         return np.asarray(self._least + self._unit * scaled)
 
 
-def belief_of(history: History) -> Belief | None:
+def posterior_of(history: History) -> Posterior | None:
     """`None` with several goals, or unless there are enough results, and they vary."""
     if len(history.goals) > 1 or history.best is None or not history.space.is_free.any():
         return None
-    n_events, belief = history.cache.get("belief", (None, None))
+    n_events, posterior = history.cache.get("posterior", (None, None))
     if n_events != history.n_events:
         seen = Observations.of(history)
         is_varied = len(seen.scored) >= _MIN_POINTS and np.ptp(seen.measured[seen.scored, 0]) > 0
-        belief = Belief(history, seen) if is_varied else None
-        history.cache["belief"] = history.n_events, belief
-    return belief if isinstance(belief, Belief) else None
+        posterior = Posterior(history, seen) if is_varied else None
+        history.cache["posterior"] = history.n_events, posterior
+    return posterior if isinstance(posterior, Posterior) else None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from dialin.analysis.posterior import Belief, belief_of
+from dialin.analysis.posterior import Posterior, posterior_of
 from dialin.analysis.text import shown, shown_point
 from dialin.arrays import Floats, Ints
 from dialin.core.history import History
@@ -52,23 +52,23 @@ class Recommendation:
 
 def recommend(history: History) -> Recommendation:
     """Only settings that were tried are recommended: they are known to run and to meet limits."""
-    best, belief = history.best, belief_of(history)
+    best, posterior = history.best, posterior_of(history)
     assert best is not None
-    if belief is None or not len(numbers := leaders(history, 1)):
+    if posterior is None or not len(numbers := leaders(history, 1)):
         return _from_results_alone(history, best)
     number = int(numbers[0])
-    mean, deviation = belief.model.predict(history.points[[number]])
+    mean, deviation = posterior.model.predict(history.points[[number]])
     reach = _FLATTERY + np.array([0, -Z_90, Z_90])
-    estimate, *ends = (belief.as_losses(mean + reach * deviation) * history.signs[0]).tolist()
-    is_distinct = _is_ahead(belief, history.points[[number, best.number]])
+    estimate, *ends = (posterior.as_losses(mean + reach * deviation) * history.signs[0]).tolist()
+    is_distinct = _is_ahead(posterior, history.points[[number, best.number]])
     trial, labels = history.trials[number], history.labels[number]
     return Recommendation(trial, labels, estimate, (min(ends), max(ends)), best, is_distinct)
 
 
 def leaders(history: History, n: int) -> Ints:
     """A trial number for each of the `n` different points believed best, best first."""
-    belief = belief_of(history)
-    numbers = belief.numbers if belief else np.argsort(history.losses[:, 0], kind="stable")
+    posterior = posterior_of(history)
+    numbers = posterior.numbers if posterior else np.argsort(history.losses[:, 0], kind="stable")
     firsts: dict[str, int] = {}
     for number in numbers.tolist():
         if number not in history.outside and history.is_eligible(history.trials[number]):
@@ -77,15 +77,15 @@ def leaders(history: History, n: int) -> Ints:
     breaks = Counter(point_key(history.labels[n]) for n in np.flatnonzero(history.excess > 0))
     steady = [first for key, first in firsts.items() if 2 * breaks[key] <= history.visits[key]]
     numbers = np.array(steady or list(firsts.values()), dtype=np.int64)
-    if belief is None:
+    if posterior is None:
         return numbers[:n]
-    mean, deviation = belief.model.predict(history.points[numbers])
+    mean, deviation = posterior.model.predict(history.points[numbers])
     return numbers[np.argsort(mean + deviation, kind="stable")[:n]]
 
 
-def _is_ahead(belief: Belief, pair: Floats) -> bool:
-    lead, contrast = np.diff(belief.model.mean(pair))[0], np.array([1, -1])
-    variance = contrast @ belief.model.covariance(pair) @ contrast
+def _is_ahead(posterior: Posterior, pair: Floats) -> bool:
+    lead, contrast = np.diff(posterior.model.mean(pair))[0], np.array([1, -1])
+    variance = contrast @ posterior.model.covariance(pair) @ contrast
     return bool(lead > _CLEARLY * np.sqrt(max(variance, 1e-12)))
 
 

@@ -49,6 +49,11 @@ BY_NAME: dict[str, Callable[[], Sampler]] = {
 
 
 def get_sampler(sampler: str | Sampler) -> Sampler:
+    """The sampler that `sampler=` stands for.
+
+    Args:
+        sampler: A name in `BY_NAME`, in any case, or a `Sampler`, which is returned as it is.
+    """
     if isinstance(sampler, Sampler):
         return sampler
     if not isinstance(sampler, str):

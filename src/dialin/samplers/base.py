@@ -16,27 +16,50 @@ from dialin.space.space import Space
 
 @dataclass(frozen=True)
 class Proposal:
-    """A point to try. `hints` is small JSON that comes back in `History.hints` and `.memory`."""
+    """A point to try.
+
+    Args:
+        labels: The value of each active parameter, by name. A choice may be given by its label.
+        hints: Small JSON that is saved with the trial, and comes back in `History.hints` and
+            `History.memory`. It is where a sampler keeps its state.
+    """
 
     labels: Labels
     hints: dict[str, Any] = field(default_factory=dict)
 
 
 class Sampler(ABC):
-    """A function of the history: it keeps no state of its own between calls."""
+    """The base of all samplers: a function of the history, with no state of its own between calls.
+
+    Example:
+        class Uniform(Sampler):
+            def propose(self, space, history, n, rng):
+                return [Proposal(labels) for labels in space.decode(space.sample(n, rng))]
+    """
 
     is_finite = False  # whether it ends by itself, so that a search needs no other stop rule
     takes_several_goals = False
     learns = True  # from results, so that a warm start can guide it
 
     def check(self, space: Space) -> None:  # noqa: B027
-        """Raise, before any trial runs, if this sampler cannot search the space."""
+        """Raise, before any trial runs, if this sampler cannot search the space.
+
+        Args:
+            space: The search space.
+        """
 
     @abstractmethod
     def propose(
         self, space: Space, history: History, n: int, rng: np.random.Generator
     ) -> list[Proposal]:
-        """`n` points to try, or fewer if the space is exhausted."""
+        """Points to try next.
+
+        Args:
+            space: The search space.
+            history: The study's trials so far, running ones included.
+            n: How many points to return. Return fewer only if the space is exhausted.
+            rng: The only source of randomness, so that a resumed search equals an unbroken one.
+        """
 
 
 class Request:

@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from dialin.acquisition.optimizer import Score
+from dialin.acquisition.optimizer import Acquisition
 from dialin.arrays import Floats
 from dialin.core.observations import Observations
 from dialin.samplers.base import Request
-from dialin.samplers.feasibility import fenced
+from dialin.samplers.feasibility import penalise_infeasible
 from dialin.samplers.sobol import next_sobol
 from dialin.space.mutation import Mutations, walk
 from dialin.space.picker import Pick
 from dialin.surrogates.threads import single_threaded
 
 N_SPARE = 128  # candidates to draw if none of the first few may run
-_N_ANCHORS, _N_NEIGHBOURS = 8, 192
-_N_BEFORE_FENCE = 10
-_ENOUGH_INSIDE = 20
-_LEAST_WAIT, _BACK_OFF = 2, 3
+_N_ANCHORS, _N_NEIGHBOURS = 8, 192  # best trials, and candidates near them, as a last resort
+_MIN_FEASIBILITY_RESULTS = 10  # before exploration heeds the feasibility model
+_ENOUGH_INSIDE = 20  # results in today's space, after which those outside it are dropped
+_MIN_WAIT, _BACK_OFF = 2, 3  # trials between probes of the infeasible region, and their growth
 
 
 def observe(request: Request) -> Observations:
@@ -36,8 +36,8 @@ def observe(request: Request) -> Observations:
 
 def explore(request: Request, seen: Observations) -> Pick | None:
     """A Sobol point, or once failures can be told from successes, a random one clear of them."""
-    can_fence = len(seen.scored) and len(seen.bad) and request.space.is_free.any()
-    if can_fence and len(seen.scored) + len(seen.bad) >= _N_BEFORE_FENCE:
+    has_both_outcomes = len(seen.scored) and len(seen.bad) and request.space.is_free.any()
+    if has_both_outcomes and seen.n_results >= _MIN_FEASIBILITY_RESULTS:
         return take_best(request, seen, [request.space.sample(N_SPARE, request.rng)])
     return next_sobol(request, centre_first=True)
 
@@ -46,25 +46,26 @@ def take_best(
     request: Request,
     seen: Observations,
     batches: Iterable[Floats],
-    score: Score = lambda points: np.zeros(len(points)),
+    acquisition: Acquisition = lambda points: np.zeros(len(points)),
 ) -> Pick | None:
     """The best candidate of the first batch that has any to run, keeping clear of likely failures.
 
     If all were tried before or break the constraint, the search stays near the best trials.
     """
-    space, rng, wait = request.space, request.rng, _wait_if_crossing(request, seen)
+    space, rng = request.space, request.rng
+    wait = _wait_if_probe_is_due(request, seen)
 
     def take(candidates: Floats) -> Pick | None:
-        scores = safe_score(candidates)
+        scores = penalised(candidates)
         if wait:
-            unfenced = score(candidates)
-            if scores[unfenced.argmax()] < unfenced.max():
+            unpenalised = acquisition(candidates)
+            if scores[unpenalised.argmax()] < unpenalised.max():
                 request.remember(crossing=[request.number, wait])
-                scores = unfenced
+                scores = unpenalised
         return request.picker.take(candidates[np.argsort(-scores, kind="stable")])
 
     with single_threaded():
-        safe_score = fenced(score, request, seen)
+        penalised = penalise_infeasible(acquisition, request, seen)
         pick = next(filter(None, map(take, batches)), None)
         if pick is None and len(anchors := seen.points[seen.best(_N_ANCHORS)]):
             pick = take(
@@ -75,15 +76,16 @@ def take_best(
     return pick or request.picker.take_any()
 
 
-def _wait_if_crossing(request: Request, seen: Observations) -> int:
-    """The trials that were to pass since the fence was last crossed, if they have, or else 0.
+def _wait_if_probe_is_due(request: Request, seen: Observations) -> int:
+    """The trials that were to pass since the last probe, if they have, or else 0.
 
-    Bad luck can build a fence, so it is crossed: ever more rarely if that fails, and else often.
+    Bad luck can make a region look infeasible, so it is probed with exponential back-off: ever
+    more rarely while probes fail, and else often.
     """
     if not len(seen.bad):
         return 0
     if "crossing" not in request.memory:
-        return _LEAST_WAIT
+        return _MIN_WAIT
     number, wait = request.memory["crossing"]
-    wait = max(wait // 2, _LEAST_WAIT) if number in seen.scored else wait * _BACK_OFF
+    wait = max(wait // 2, _MIN_WAIT) if number in seen.scored else wait * _BACK_OFF
     return int(wait) if request.number >= number + wait else 0

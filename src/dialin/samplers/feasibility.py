@@ -2,34 +2,56 @@
 
 import numpy as np
 
-from dialin.acquisition.optimizer import Score
-from dialin.core.observations import Observations
+from dialin.acquisition.optimizer import Acquisition
+from dialin.core.observations import RECENT, Observations
 from dialin.samplers.base import Request
-from dialin.surrogates import gp
-from dialin.surrogates.feasibility import Risk
+from dialin.surrogates.feasibility import MAX_POINTS, FeasibilityModel
+from dialin.surrogates.gp_fitting import SavedFit
 
-_FENCE_SLOPE = 1e3  # steep enough to outweigh any acquisition
-_N_CAREFUL, _CHANCE = 20, 0.15
+_FIT_HINT = "risk"  # the feasibility model's hyperparameters
+_STRICT_HINT = "careful"  # the latest trials chosen under the strict threshold, amid failures
+_PENALTY = 1e3  # for each unit of violation: steep enough to outweigh any acquisition
+_N_STRICT_KEPT = 20
+_AMID_FAILURES = 2  # recent ones
+# Failures look random once this many, plus this share, of the strictly chosen trials have failed.
+_RANDOM_COUNT, _RANDOM_SHARE = 2, 0.15
+_RELAX_PROBABILITY = 0.5
 
 
-def fenced(score: Score, request: Request, seen: Observations) -> Score:
-    """`score`, far lower where trials are likely to fail."""
+def penalise_infeasible(
+    acquisition: Acquisition, request: Request, seen: Observations
+) -> Acquisition:
+    """`acquisition`, far lower where trials are likely to fail."""
     if not len(seen.bad):
-        return score
-    risk = Risk(request.space, seen, remembered_fit(request, "risk"))
-    if risk.fit:
-        request.remember(risk=list(risk.fit))
-    # A fence that is never crossed can never be proved wrong. If trials fail even well inside it,
-    # chance is at work and may have built it, so cross it at times. A model's own doubt
-    # takes it across; samplers without one need the further push in `candidates`.
-    careful = request.memory.get("careful", [])
-    n_failed = int(np.isin(careful, seen.bad).sum())
-    is_doubted = n_failed >= 2 + _CHANCE * len(careful) and request.rng.random() < 0.5
-    is_tight = risk.is_predictable and not is_doubted
-    if is_tight and risk.n_recent_failures >= 2:
-        request.remember(careful=[*careful[1 - _N_CAREFUL :], request.number])
-    return lambda points: score(points) - _FENCE_SLOPE * risk.excess(points, is_tight)
+        return acquisition
+    model = _feasibility_model(request, seen)
+    # A region that is never tried can never be proved feasible. If trials fail even under the
+    # strict threshold, chance may have misled the model, so relax it at times. A surrogate's
+    # uncertainty then leads there; samplers without one need the further push in `candidates`.
+    strict = request.memory.get(_STRICT_HINT, [])
+    n_failed = int(np.isin(strict, seen.bad).sum())
+    looks_random = n_failed >= _RANDOM_COUNT + _RANDOM_SHARE * len(strict)
+    is_relaxed = looks_random and request.rng.random() < _RELAX_PROBABILITY
+    is_strict = model.is_predictable and not is_relaxed
+    if is_strict and seen.n_recent_failures >= _AMID_FAILURES:
+        request.remember(**{_STRICT_HINT: [*strict[1 - _N_STRICT_KEPT :], request.number]})
+    return lambda points: acquisition(points) - _PENALTY * model.violation(points, is_strict)
 
 
-def remembered_fit(request: Request, name: str) -> gp.Fit | None:
-    return gp.Fit(*request.memory[name]) if name in request.memory else None
+def saved_fit(request: Request, hint: str) -> SavedFit | None:
+    return SavedFit(*request.memory[hint]) if hint in request.memory else None
+
+
+def _feasibility_model(request: Request, seen: Observations) -> FeasibilityModel:
+    earlier = saved_fit(request, _FIT_HINT)
+    has_just_failed = seen.bad[-1] > seen.scored[-1]
+    is_early_failure = has_just_failed and len(seen.bad) <= RECENT
+    if earlier and earlier.updated_at < seen.n_results and is_early_failure:
+        earlier = None  # each of the first few failures can change the whole picture
+    successes, failures = seen.thinned_outcomes(MAX_POINTS)
+    model = FeasibilityModel(
+        request.space, successes, failures, seen.n_recent_failures, seen.n_results, earlier
+    )
+    if model.fit is not earlier:
+        request.remember(**{_FIT_HINT: list(model.fit)})
+    return model

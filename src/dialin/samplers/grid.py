@@ -1,3 +1,5 @@
+"""Grid search."""
+
 import numpy as np
 
 from dialin.core.history import History
@@ -11,7 +13,9 @@ from dialin.space.space import Space
 class Grid(StepwiseSampler):
     """Every combination once, in an order that spreads any budget over the whole grid.
 
-    A continuous range has `points` values, evenly spaced on its own scale, with both ends.
+    Args:
+        points: How many values a continuous range gets. They are evenly spaced on its own scale,
+            and include both ends.
     """
 
     is_finite, takes_several_goals, learns = True, True, False

@@ -1,3 +1,5 @@
+"""Random search."""
+
 from dialin.samplers.base import Request, StepwiseSampler
 from dialin.space.picker import Pick
 

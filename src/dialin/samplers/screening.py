@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from dialin.core.history import History
-from dialin.errors import SpaceError
+from dialin.errors import SpaceError, worded
 from dialin.samplers.base import Proposal, Request, Sampler
 from dialin.space.labels import Labels, plain, point_key
 from dialin.space.picker import draw_budget
@@ -78,7 +78,8 @@ class _Screen:
             )
         key = point_key(labels)
         if not history.allow_repeats and (history.visits[key] or key in self._passed):
-            raise _RefusedError("has been tried. To run points again, set allow_repeats=True.")
+            remedy = worded("set allow_repeats=True", "use --allow-repeats")
+            raise _RefusedError(f"has been tried. To run points again, {remedy}.")
         self._passed.add(key)
 
 

@@ -1,13 +1,15 @@
+"""Quasi-random search, which is also the initial design of the samplers that learn."""
+
 from functools import lru_cache
 
 import numpy as np
 
 from dialin.arrays import Floats
 from dialin.samplers.base import Request, StepwiseSampler
+from dialin.samplers.transfer import source_models_of
 from dialin.space.picker import Pick
-from dialin.surrogates.transfer import advisers_of
 
-_BLOCK = 128
+_BLOCK = 128  # points generated at once: a power of two keeps the sequence balanced
 
 
 class Sobol(StepwiseSampler):
@@ -22,13 +24,14 @@ class Sobol(StepwiseSampler):
 def next_sobol(request: Request, centre_first: bool = False) -> Pick | None:
     """The next point of the study's sequence that may run, or failing that a random one.
 
-    `centre_first` is for samplers that learn: they open with the best of any related studies, or
-    else with the centre.
+    `centre_first` is for samplers that learn: they start with the portfolio of a warm start,
+    or else with the centre.
     """
-    if centre_first and is_opening(request):
+    if centre_first and has_portfolio_points(request):
         opened = request.memory.get("opened", 0)
         request.remember(opened=opened + 1)
-        if pick := request.picker.take(advisers_of(request.history).opening[opened : opened + 1]):
+        portfolio = source_models_of(request.history).portfolio
+        if pick := request.picker.take(portfolio[opened : opened + 1]):
             return pick
     space, cursor = request.space, request.memory.get("sobol", 0)
     for size in (1, _BLOCK, _BLOCK):
@@ -48,10 +51,10 @@ def next_sobol(request: Request, centre_first: bool = False) -> Pick | None:
     return request.picker.take_any()
 
 
-def is_opening(request: Request) -> bool:
+def has_portfolio_points(request: Request) -> bool:
     """Whether a warm start still has points to try first."""
     history = request.history
-    n_points = len(advisers_of(history).opening) if history.setup.related else 0
+    n_points = len(source_models_of(history).portfolio) if history.setup.related else 0
     return bool(request.memory.get("opened", 0) < n_points)
 
 

@@ -13,20 +13,25 @@ from dialin.space.picker import Pick
 from dialin.space.space import Space
 from dialin.surrogates.parzen import Parzen, spreads
 
-_GOOD_SHARE, _MAX_GOOD = 0.1, 25
-_MAX_REST, _MAX_BAD, _MAX_PENDING = 192, 64, 128
+_GOOD_SHARE, _MAX_GOOD = 0.1, 25  # of the results: TPE's gamma, and its cap
+_MAX_REST, _MAX_BAD, _MAX_PENDING = 192, 64, 128  # bound the cost of a proposal
 
 _SPREAD_SHARE = 0.8  # of the good trials' own spread
 _PRIOR_TRIALS = 12.0  # the spread is half the prior's after this many
 _FLOOR_TRIALS = 3.0  # no kernel is narrower than the range times this, over the trials so far
 _CELL_SHARE = 0.35  # of an integer's step, so that its neighbours stay in reach
-_CHOICES_REDRAWN, _MAX_REDRAW_CHANCE = 1.5, 0.5
+_CHOICES_REDRAWN, _MAX_REDRAW_CHANCE = 1.5, 0.5  # in a candidate on average; and for any one
 
 
 class TPE(StepwiseSampler):
-    """Draws `n_candidates` points near the best trials, and takes the one least like the rest.
+    """The tree-structured Parzen estimator, for thousands of trials that are nearly free.
 
-    The first `n_initial` trials are Sobol points. Failed and running trials count among the rest.
+    It draws candidates near the best trials, and takes the one least like the rest. Failed and
+    running trials count among the rest.
+
+    Args:
+        n_initial: How many Sobol points to try first.
+        n_candidates: How many candidates to draw for each trial. More is greedier.
     """
 
     @suggests_keywords
@@ -63,7 +68,8 @@ def _densities(request: Request, seen: Observations) -> tuple[Parzen, Parzen]:
         ]
     )
     widths = _widths(space, good, weights, n)
-    # More points take narrower kernels. With equal widths, the search can stick to a bound.
+    # More points take narrower kernels (as in Scott's rule). With equal widths, the search can
+    # stick to a bound.
     n_active = np.count_nonzero(space.is_free & ~np.isnan(good[0]))
     narrowing = min(len(good) / max(len(rest), 1), 1) ** (2 / (n_active + 4))
     rest_widths = np.where(space.is_ordered, narrowing * widths, widths)

@@ -1,1 +1,1 @@
-"""Models of results: arrays in, arrays out. They know a space, and nothing of a study."""
+"""Surrogate models: arrays in, arrays out. They know a space, and nothing of a study."""

@@ -1,59 +1,68 @@
-"""Where trials are likely to fail, learnt apart from how good the successes are."""
+"""The feasibility model: where trials are likely to fail, learnt apart from the losses."""
 
 import numpy as np
 
 from dialin.arrays import Floats
-from dialin.core.observations import Observations
 from dialin.space.space import Space
-from dialin.surrogates import gp
 from dialin.surrogates.features import Features
+from dialin.surrogates.gp_fitting import LogNormal, Prior, SavedFit, update_gp
 
-_MAX_POINTS = 64  # of the successes, and again of the failures
-_RECENT = 15
-_ALLOWANCE, _CAUTION = 0.35, 0.3
-_NEAR_CERTAIN = 0.85
+MAX_POINTS = 64  # of the successes, and again of the failures, that callers should give
+_PRIOR = Prior(
+    length=LogNormal(0.5, 1.5),
+    trend=LogNormal(0.02, 1),
+    variance=LogNormal(0.2, 1.5),
+    noise=LogNormal(0.05, 1.5),
+)
+_MARGIN = 0.35  # the probability of failure that is accepted above that of the successes
+_MARGIN_DECAY = 0.3  # what each recent failure multiplies the strict margin by
+_MAX_THRESHOLD = 0.85  # a near certain failure is never accepted
 
 
-class Risk:
-    """A Gaussian process on "failed or not", used as a fence.
+class FeasibilityModel:
+    """Gaussian-process regression on "failed or not", with two thresholds on its prediction.
 
-    If it cannot predict the failures they are chance, and the fence is loose. If it can, each
-    recent failure draws the fence in, so that a best point at the edge of a failing region is
-    approached from the safe side. `fit` is `None` unless the hyperparameters changed.
+    If it cannot predict the failures they are chance, and the lenient threshold applies. If it
+    can, each recent failure lowers the strict threshold, so that an optimum at the edge of a
+    failing region is approached from the safe side.
+
+    Args:
+        space: The search space.
+        successes: (n, columns) points that gave a result.
+        failures: (m, columns) points that did not.
+        n_recent_failures: How many of the latest trials failed.
+        n_results: How many trials the two arrays were chosen from.
+        earlier: The `fit` of an earlier model, to go on from.
     """
 
-    def __init__(self, space: Space, seen: Observations, earlier: gp.Fit | None) -> None:
-        successes, failures = (seen.thinned(n, _MAX_POINTS) for n in (seen.scored, seen.bad))
-        points = seen.points[np.concatenate([successes, failures])]
-        self._share = len(failures) / len(points)
-        y = np.repeat([0, 1], [len(successes), len(failures)]) - self._share
-        recent = np.sort(np.concatenate([seen.scored[-_RECENT:], seen.bad[-_RECENT:]]))[-_RECENT:]
-        self.n_recent_failures = int((seen.bad[-_RECENT:] >= recent[0]).sum())
-
+    def __init__(
+        self,
+        space: Space,
+        successes: Floats,
+        failures: Floats,
+        n_recent_failures: int,
+        n_results: int,
+        earlier: SavedFit | None = None,
+    ) -> None:
+        points = np.concatenate([successes, failures])
+        self._failure_rate = len(failures) / len(points)
+        y = np.repeat([0, 1], [len(successes), len(failures)]) - self._failure_rate
         features = Features(space, points)
-        prior = gp.Prior.over(
-            features, length=(0.5, 1.5), trend=(0.02, 1), variance=(0.2, 1.5), noise=(0.05, 1.5)
-        )
-        n_results = len(seen.scored) + len(seen.bad)
-        has_just_failed = recent[-1] == seen.bad[-1] and earlier and earlier.updated_at < n_results
-        if has_just_failed and len(seen.bad) <= _RECENT:
-            earlier = None  # each of the first few failures can change the whole picture
-        self.fit = gp.refit(earlier, n_results, features, points, y, prior)
-        fit = self.fit or earlier
-        assert fit is not None
-        self._model = gp.GaussianProcess(features, points, y, np.array(fit.theta))
+        self._model, self.fit = update_gp(features, points, y, _PRIOR, earlier, n_results)
         self.is_predictable = np.mean((y - self._model.left_out) ** 2) < y.var()
 
-        chance, doubt = self._chance(points[: len(successes)])
-        self._loose_limit = min(np.median(chance) + _ALLOWANCE, _NEAR_CERTAIN)
-        self._tight_limit = (chance + doubt).min() + _ALLOWANCE * _CAUTION**self.n_recent_failures
+        probability, deviation = self._failure_probability(successes)
+        strict_margin = _MARGIN * _MARGIN_DECAY**n_recent_failures
+        self._lenient_threshold = min(np.median(probability) + _MARGIN, _MAX_THRESHOLD)
+        self._strict_threshold = (probability + deviation).min() + strict_margin
 
-    def _chance(self, points: Floats) -> tuple[Floats, Floats]:
+    def _failure_probability(self, points: Floats) -> tuple[Floats, Floats]:
         mean, deviation = self._model.predict(points)
-        return mean + self._share, deviation
+        return mean + self._failure_rate, deviation
 
-    def excess(self, points: Floats, is_tight: bool) -> Floats:
-        """How far beyond the fence each point lies: 0 inside it."""
-        chance, doubt = self._chance(points)
-        beyond = chance + doubt - self._tight_limit if is_tight else chance - self._loose_limit
-        return np.maximum(beyond, 0)
+    def violation(self, points: Floats, is_strict: bool) -> Floats:
+        """How far each point is above the threshold: 0 if it is predicted to be feasible."""
+        probability, deviation = self._failure_probability(points)
+        if is_strict:
+            return np.maximum(probability + deviation - self._strict_threshold, 0)
+        return np.maximum(probability - self._lenient_threshold, 0)

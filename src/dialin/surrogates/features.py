@@ -5,9 +5,9 @@ import numpy as np
 from dialin.arrays import Floats
 from dialin.space.space import Space
 
-_CHOICE_SCALE = 0.5
-_BEND = 0.4  # the size of a parabola beside a line
-_INACTIVE_NUMBER, _INACTIVE_CHOICE = 0.5, -1.0
+_CHOICE_SCALE = 0.5  # of an indicator: two choices lie about 0.7 of a range apart
+_QUADRATIC_SCALE = 0.4  # of the quadratic term of the trend, beside the linear one
+_INACTIVE_NUMBER, _INACTIVE_CHOICE = 0.5, -1.0  # the centre, and a choice of its own
 
 
 class Features:
@@ -43,12 +43,13 @@ class Features:
         return np.concatenate([numbers, _CHOICE_SCALE * matches], axis=1)
 
     def terms(self, points: Floats, x: Floats) -> Floats:
-        """Of a trend, given the points' features: a parabola and a line per number, and so on."""
+        """Of a trend, given the points' features: quadratic, linear and indicator terms."""
         n = len(self._numbers)
-        # Uniform numbers give the lines a variance of 1. Both shapes have a mean of 0.
-        lines = (x[:, :n] - 0.5) * 12**0.5
+        # Uniform numbers give the linear term a variance of 1. Both shapes have a mean of 0.
+        linear = (x[:, :n] - 0.5) * 12**0.5
         indicators, further = x[:, n:] / _CHOICE_SCALE, points[:, self._n_columns :]
-        return np.concatenate([_BEND * (lines * lines - 1), lines, indicators, further], axis=1)
+        quadratic = _QUADRATIC_SCALE * (linear * linear - 1)
+        return np.concatenate([quadratic, linear, indicators, further], axis=1)
 
     def squared_norms(self, scaled: Floats, inverse_scales: Floats) -> Floats:
         """Of features times `inverse_scales`, as if unseen choices had an indicator too."""

@@ -5,7 +5,7 @@ larger where the length scale is shorter. The trend carries what was learnt of o
 places where the others differ, which a Matérn kernel alone forgets.
 
 Hyperparameters travel as one vector of logs, `theta`: the length scales, and the variances of the
-trend, the Matérn part and the noise.
+trend, the Matérn part and the noise. `gp_fitting` chooses them.
 
 Equation numbers are from Rasmussen and Williams, "Gaussian Processes for
 Machine Learning" (2006).
@@ -13,7 +13,6 @@ Machine Learning" (2006).
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import scipy  # its submodules load on first use
@@ -22,38 +21,17 @@ from dialin.arrays import Floats
 from dialin.surrogates.features import Features
 
 _ROOT_5 = math.sqrt(5)
-_JITTER = 1e-6
+_JITTER = 1e-6  # added to the noise, so that repeated points can be factorised
 
 Z_90 = 1.645  # standard deviations to either side that hold 90% of a posterior
 
-Normal = tuple[float, float]
-
-# The arguments of `Prior.over` for warped losses.
-SEARCH_PRIOR = ((0.3, 0.75), (2.0, 1.0), (2.0, 1.0), (0.005, 1.5))
-
 
 @dataclass(frozen=True)
-class Prior:
-    """Independent normal priors on `theta`."""
+class NormalPrior:
+    """Independent normal priors on the entries of `theta`."""
 
     mean: Floats
     spread: Floats
-
-    @classmethod
-    def over(
-        cls, features: Features, length: Normal, trend: Normal, variance: Normal, noise: Normal
-    ) -> "Prior":
-        """Each argument is a typical value and the spread of its log.
-
-        Distances grow with the root of the dimension, so the length scales do too. Those of
-        unordered choices are longer: one choice rarely changes everything. `trend` is the variance
-        of the whole trend at those lengths.
-        """
-        lengths = length[0] * math.sqrt(features.n_groups) * np.where(features.is_choice, 1.3, 1)
-        spread = [length[1]] * features.n_groups + [trend[1], variance[1], noise[1]]
-        return cls(
-            np.log([*lengths, trend[0] * length[0] ** 2, variance[0], noise[0]]), np.array(spread)
-        )
 
 
 def _embedded(features: Features, x: Floats, inverse_scales: Floats) -> Floats:
@@ -102,7 +80,7 @@ def _inverse_cholesky(correlation: Floats, trend: Floats, theta: Floats) -> Floa
 
 
 def negative_log_posterior(
-    theta: Floats, features: Features, x: Floats, terms: Floats, y: Floats, prior: Prior
+    theta: Floats, features: Features, x: Floats, terms: Floats, y: Floats, prior: NormalPrior
 ) -> tuple[float, Floats]:
     """Equation 5.8 plus the prior, up to a constant, and its gradient (5.9)."""
     rows = _embedded(features, x, _ROOT_5 * np.exp(-theta[:-3]))
@@ -135,47 +113,6 @@ def negative_log_posterior(
     return float(value), gradient
 
 
-def fit(
-    features: Features, points: Floats, y: Floats, prior: Prior, start: Floats, iterations: int
-) -> Floats:
-    """The most probable `theta` that L-BFGS reaches from `start`."""
-    reach = 4 * prior.spread
-    bounds = list(zip(prior.mean - reach, prior.mean + reach, strict=True))
-    x = features(points)
-    arguments = (features, x, features.terms(points, x), y, prior)
-    theta, _, _ = scipy.optimize.fmin_l_bfgs_b(
-        negative_log_posterior, start, args=arguments, bounds=bounds, maxiter=iterations, factr=1e11
-    )
-    return theta
-
-
-class Fit(NamedTuple):
-    """Saved with a trial: `theta`, and how many results it last saw, at all and from scratch."""
-
-    theta: list[float]
-    updated_at: int
-    restarted_at: int
-
-
-def refit(
-    earlier: Fit | None, n_results: int, features: Features, points: Floats, y: Floats, prior: Prior
-) -> Fit | None:
-    """A new fit, or `None` if `earlier` still serves. `points` may be a subset of the results.
-
-    A few steps from the last fit follow the data. A fit from the prior, whenever the history has
-    grown by 30%, escapes a local optimum that early data led into.
-    """
-    theta, updated_at, restarted_at = earlier or Fit([], 0, 0)
-    if len(theta) != len(prior.mean) or not updated_at <= n_results < 1.3 * restarted_at:
-        start, iterations, restarted_at = prior.mean, 25, n_results
-    elif n_results >= updated_at + (1 if n_results < 25 else min(max(3, n_results // 30), 16)):
-        start, iterations = np.array(theta), 4
-    else:
-        return None
-    fitted = fit(features, points, y, prior, start, iterations)
-    return Fit(fitted.round(3).tolist(), n_results, restarted_at)
-
-
 class GaussianProcess:
     """The posterior given `y` at the first `len(y)` of `points`.
 
@@ -187,7 +124,7 @@ class GaussianProcess:
     def __init__(
         self, features: Features, points: Floats, y: Floats, theta: Floats, fit_mean: bool = False
     ) -> None:
-        self._features = features
+        self.features, self.theta = features, theta
         self._inverse_scales = _ROOT_5 * np.exp(-theta[:-3])
         self.variance, self.noise = math.exp(theta[-2]), math.exp(theta[-1]) + _JITTER
         self._trend_weights = trend_weights(features, theta)
@@ -202,10 +139,10 @@ class GaussianProcess:
         self._trend, self._whitening, self._alpha = trend, whitening, alpha
 
     def _embedded(self, points: Floats) -> tuple[Floats, Floats]:
-        x = self._features(points)
-        trend = self._features.terms(points, x)
+        x = self.features(points)
+        trend = self.features.terms(points, x)
         trend *= self._trend_weights
-        return _embedded(self._features, x, self._inverse_scales), trend
+        return _embedded(self.features, x, self._inverse_scales), trend
 
     def _with_known(self, rows: Floats, trend: Floats) -> Floats:
         """The prior covariances, (points, known points)."""

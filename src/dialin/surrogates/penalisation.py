@@ -1,4 +1,4 @@
-"""What a Gaussian process knows about distance, for the models that know nothing of it."""
+"""Uncertainty from distance and local penalisation, for surrogates that lack a kernel."""
 
 from collections.abc import Callable
 
@@ -10,11 +10,13 @@ from dialin.surrogates.features import Features
 Predict = Callable[[Floats], tuple[Floats, Floats]]
 
 _LEAST_DEVIATION = 1e-6  # acquisitions divide by it
-_RADII = (0.03, 0.25)
-_REACH, _DOUBT = 0.3, 1.5  # distances are per root of the dimension
+# Distances are per root of the dimension.
+_RADII = (0.03, 0.25)  # the least and the most that a pending point penalises
+_FULL_DEVIATION_AT = 0.3  # from the nearest result: nearer, the model's own deviation is shrunk
+_DEVIATION_PER_DISTANCE = 1.5  # added to it, in standard deviations of the warped losses
 
 
-def surer_nearby(predict: Predict, x: Floats, dimensions: int) -> Predict:
+def with_distance_uncertainty(predict: Predict, x: Floats, dimensions: int) -> Predict:
     """`predict`, with a deviation that vanishes at the rows of `x` and grows away from them.
 
     Trees agree wherever they have no data to split, and disagree most between near trials. Left
@@ -24,16 +26,18 @@ def surer_nearby(predict: Predict, x: Floats, dimensions: int) -> Predict:
     def adjusted(rows: Floats) -> tuple[Floats, Floats]:
         mean, deviation = predict(rows)
         distances = np.sqrt(_squared_distances(rows, x).min(axis=1) / dimensions)
-        return mean, deviation * np.sqrt(np.minimum(distances / _REACH, 1)) + _DOUBT * distances
+        shrinkage = np.sqrt(np.minimum(distances / _FULL_DEVIATION_AT, 1))
+        return mean, deviation * shrinkage + _DEVIATION_PER_DISTANCE * distances
 
     return adjusted
 
 
-class Spaced:
-    """A model of features, made less hopeful and less unsure around each pending point.
+class LocalPenalisation:
+    """A model of features, with a worse mean and a smaller deviation around each pending point.
 
-    This is local penalisation (González and others, 2016). A pending point's reach is its distance
-    from the nearest result, so batches are wide while exploring and tight while refining.
+    This is local penalisation (González and others, 2016). A pending point's radius is its
+    distance from the nearest result, so batches are wide while exploring and tight
+    while refining.
     """
 
     def __init__(
@@ -48,9 +52,9 @@ class Spaced:
         mean, deviation = self._predict(x)
         if len(self._pending):
             scaled = _squared_distances(x, self._pending) / self._squared_radii
-            freedom = np.prod(-np.expm1(-scaled), axis=1)
+            penaliser = np.prod(-np.expm1(-scaled), axis=1)
             # Warped losses are standardised: at a pending point, expect no better than average.
-            mean, deviation = np.maximum(mean, freedom * mean), freedom * deviation
+            mean, deviation = np.maximum(mean, penaliser * mean), penaliser * deviation
         return mean, np.maximum(deviation, _LEAST_DEVIATION)
 
 

@@ -1,3 +1,5 @@
+"""Limiting BLAS to one thread while a model is fitted or asked."""
+
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any

@@ -1,115 +1,103 @@
-"""What earlier studies of related tasks say about this one."""
+"""Transfer learning: what earlier studies (source tasks) predict about this one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from dialin.arrays import Floats
-from dialin.core.history import History
-from dialin.core.observations import Observations
 from dialin.space.space import Space
-from dialin.surrogates import gp
-from dialin.surrogates.features import Features
+from dialin.surrogates.gp_fitting import fit_warped_gp
 from dialin.surrogates.penalisation import Predict
 from dialin.surrogates.threads import single_threaded
-from dialin.surrogates.warp import Warp
 
-_MAX_POINTS = 128
-_N_FINALISTS = 8  # of each study's trials, for the opening
-_MAX_OPENING = 4
-_TRUST = 0.6  # the weight of all the advice together, before any result
-_PATIENCE = 15  # the results that it takes to outweigh that
+_MAX_PORTFOLIO = 4  # points that are tried before the sampler's own
+_TIE_BREAK = 0.01  # of points that add alike to the portfolio, take the best on average
+_PRIOR_WEIGHT = 0.6  # of all the source tasks together, before any result
+_PRIOR_STRENGTH = 15  # the results that it takes to outweigh that
 
 
-class Advisers:
-    """A model of each earlier study's warped losses, so their scales make no difference."""
+class SourceTask(NamedTuple):
+    """An earlier study, encoded in today's space. Its `losses` at `points` vary."""
 
-    def __init__(self, space: Space, related: tuple[tuple[Floats, Floats], ...]) -> None:
-        self._models, finalists = [], []
+    points: Floats
+    losses: Floats
+    best_points: Floats
+
+
+class SourceModels:
+    """A model of each source task's warped losses, so their scales make no difference.
+
+    `best_points` are those of all the tasks, moved into the space. `portfolio` is the few of them
+    to try first.
+    """
+
+    def __init__(self, space: Space, tasks: Sequence[SourceTask]) -> None:
         with single_threaded():
-            for points, losses in related:
-                seen = Observations.given(points, losses)
-                if not seen.is_flat:
-                    self._models.append(model_of(space, seen)[0])
-                    finalists.append(points[seen.best(_N_FINALISTS)])
-        self.finalists = self.opening = np.empty((0, space.n_columns))
-        if finalists:
+            self._models = [fit_warped_gp(space, task.points, task.losses)[0] for task in tasks]
+        self.best_points = self.portfolio = np.empty((0, space.n_columns))
+        if tasks:
+            best = np.concatenate([task.best_points for task in tasks])
             # A parameter that is new, or newly active, starts at its centre.
-            pool = space.snap(np.nan_to_num(np.concatenate(finalists), nan=0.5).clip(0, 1))
-            n_opening = min(len(finalists) + 1, _MAX_OPENING)
-            self.finalists, self.opening = pool, pool[_portfolio(self(pool), n_opening)]
+            self.best_points = space.snap(np.nan_to_num(best, nan=0.5).clip(0, 1))
+            size = min(len(tasks) + 1, _MAX_PORTFOLIO)
+            self.portfolio = self.best_points[_greedy_portfolio(self.means(self.best_points), size)]
 
     def __len__(self) -> int:
         return len(self._models)
 
-    def __call__(self, points: Floats) -> Floats:
-        """(points, studies): the loss that each expects."""
+    def means(self, points: Floats) -> Floats:
+        """(points, tasks): the loss that each task's model predicts."""
         return np.column_stack([model.mean(points) for model in self._models])
 
-    def advised(
+    def with_residual_model(
         self,
-        fitted: Callable[[Floats, Floats, Floats], Predict],
+        fit: Callable[[Floats, Floats, Floats], Predict],
         points: Floats,
         y: Floats,
         pending: Floats,
     ) -> Predict:
-        """The weighted advice, plus the model that `fitted` makes of what the advice gets wrong.
+        """A weighted sum of the source models, plus the model that `fit` makes of its residuals.
 
-        That model sees the advice as further columns, so a Gaussian process can doubt each weight.
+        That model gets their predictions as further columns, so a Gaussian process is uncertain
+        of each weight.
         """
-        known_advice = self(points)
-        weights = _weights(known_advice, y)
+        known_means = self.means(points)
+        weights = _weights(known_means, y)
 
-        def with_advice(points: Floats, advice: Floats) -> tuple[Floats, Floats]:
-            return np.hstack([points, advice / np.sqrt(len(self))]), advice @ weights
+        def extend(points: Floats, means: Floats) -> tuple[Floats, Floats]:
+            return np.hstack([points, means / np.sqrt(len(self))]), means @ weights
 
-        known, expected = with_advice(points, known_advice)
+        known, expected = extend(points, known_means)
         centre = np.mean(y - expected)
-        predict_rest = fitted(known, y - expected - centre, with_advice(pending, self(pending))[0])
+        extended_pending, _ = extend(pending, self.means(pending))
+        predict_residual = fit(known, y - expected - centre, extended_pending)
 
         def predict(points: Floats) -> tuple[Floats, Floats]:
-            extended, expected = with_advice(points, self(points))
-            rest, deviation = predict_rest(extended)
-            return expected + centre + rest, deviation
+            extended, expected = extend(points, self.means(points))
+            residual, deviation = predict_residual(extended)
+            return expected + centre + residual, deviation
 
         return predict
 
 
-def advisers_of(history: History) -> Advisers:
-    if "advisers" not in history.cache:
-        history.cache["advisers"] = Advisers(history.space, history.setup.related)
-    advisers: Advisers = history.cache["advisers"]
-    return advisers
-
-
-def model_of(space: Space, seen: Observations) -> tuple[gp.GaussianProcess, Warp]:
-    """A process fitted from scratch to losses that vary, and the scale that it predicts on."""
-    numbers = seen.thinned(seen.scored, _MAX_POINTS)
-    points, losses = seen.points[numbers], seen.losses[numbers]
-    warp = Warp.fit(losses)
-    y, features = warp(losses), Features(space, points)
-    prior = gp.Prior.over(features, *gp.SEARCH_PRIOR)
-    theta = gp.fit(features, points, y, prior, prior.mean, 25)
-    return gp.GaussianProcess(features, points, y, theta, fit_mean=True), warp
-
-
-def _portfolio(advice: Floats, n: int) -> list[int]:
-    """Rows that together suit every study: each adds most to what the earlier ones achieve."""
+def _greedy_portfolio(means: Floats, n: int) -> list[int]:
+    """Rows that together suit every task: each adds most to what the earlier ones achieve."""
     rows: list[int] = []
-    achieved = advice.max(axis=0)
-    for _ in range(min(n, len(advice))):
-        totals = np.minimum(advice, achieved).sum(axis=1) + 0.01 * advice.sum(axis=1)
+    achieved = means.max(axis=0)
+    for _ in range(min(n, len(means))):
+        totals = np.minimum(means, achieved).sum(axis=1) + _TIE_BREAK * means.sum(axis=1)
         totals[rows] = np.inf
         rows.append(int(totals.argmin()))
-        achieved = np.minimum(achieved, advice[rows[-1]])
+        achieved = np.minimum(achieved, means[rows[-1]])
     return rows
 
 
-def _weights(advice: Floats, y: Floats) -> Floats:
+def _weights(means: Floats, y: Floats) -> Floats:
     """Ridge regression towards equal shares, without negative weights."""
-    n_studies = advice.shape[1]
-    pull = np.sqrt(_PATIENCE * n_studies) * np.eye(n_studies)
-    matrix = np.vstack([advice - advice.mean(axis=0), pull])
-    wanted = np.concatenate([y - y.mean(), pull.diagonal() * _TRUST / n_studies])
+    n_tasks = means.shape[1]
+    penalty = np.sqrt(_PRIOR_STRENGTH * n_tasks) * np.eye(n_tasks)
+    matrix = np.vstack([means - means.mean(axis=0), penalty])
+    wanted = np.concatenate([y - y.mean(), penalty.diagonal() * _PRIOR_WEIGHT / n_tasks])
     return np.asarray(scipy.optimize.nnls(matrix, wanted)[0])

@@ -13,8 +13,9 @@ import numpy as np
 from dialin.arrays import Floats, Ints
 
 QUANTILES = (0.16, 0.5, 0.84)  # a normal distribution's mean, and one deviation either side
-_BOOSTED_DEPTH = 4
-_LEARNING_RATE = 0.3
+_BOOSTED_DEPTH = 4  # enough for interactions among a few parameters
+_LEARNING_RATE = 0.3  # high, since there are only a few trees
+_FEATURE_SHARE = 0.8  # that a split of a random forest may choose from
 
 
 class BaggedTrees:
@@ -30,7 +31,7 @@ class BaggedTrees:
                     self._trees.append(grow(y, splitter="random"))
                 else:
                     draws = np.bincount(rng.integers(len(y), size=len(y)), minlength=len(y))
-                    self._trees.append(grow(y, draws.astype(float), max_features=0.8))
+                    self._trees.append(grow(y, draws.astype(float), max_features=_FEATURE_SHARE))
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
         rows = _rows(x)
@@ -53,8 +54,8 @@ class BoostedQuantiles:
             for index, quantile in enumerate(QUANTILES):
                 residuals = y - self._starts[index]
                 for _ in range(n_trees):
-                    slopes = quantile - (residuals < 0)
-                    tree = grow(slopes, splitter="random", max_depth=_BOOSTED_DEPTH)
+                    gradients = quantile - (residuals < 0)
+                    tree = grow(gradients, splitter="random", max_depth=_BOOSTED_DEPTH)
                     leaves = tree.apply(rows, check_input=False)
                     steps = _LEARNING_RATE * _quantile_by_leaf(residuals, leaves, quantile)
                     residuals -= steps[leaves]

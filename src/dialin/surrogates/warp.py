@@ -1,10 +1,13 @@
-"""Losses made fit for a model, whatever their scale and however bad the worst are."""
+"""Output warping: losses made fit for a model, whatever their scale and their outliers."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from dialin.arrays import Floats
+
+_OFFSET_QUANTILE = 0.4  # the scale is about linear among this share of the losses, then logarithmic
+_FLOOR = 0.01  # of the offset: keeps the log finite below the least loss
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,7 @@ class Warp:
     spread: float
 
     @classmethod
-    def fit(cls, losses: Floats, quantile: float = 0.4) -> "Warp":
+    def fit(cls, losses: Floats, quantile: float = _OFFSET_QUANTILE) -> "Warp":
         """`losses` are finite and not all equal. The offset is a quantile of their gaps."""
         least = float(losses.min())
         gaps = np.sort(losses - least)
@@ -28,7 +31,7 @@ class Warp:
 
     def __call__(self, losses: Floats) -> Floats:
         """Losses far below the least that was seen all come out alike."""
-        gaps = np.maximum(losses - self.least + self.offset, 0.01 * self.offset)
+        gaps = np.maximum(losses - self.least + self.offset, _FLOOR * self.offset)
         return np.asarray((np.log(gaps) - self.centre) / self.spread)
 
     def undo(self, warped: Floats) -> Floats:

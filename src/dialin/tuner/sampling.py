@@ -10,8 +10,8 @@ from dialin.core.observations import Observations
 from dialin.errors import SpaceError
 from dialin.samplers import GP, Random, Sampler
 from dialin.samplers.base import Request
-from dialin.samplers.bayesian.surrogate_factory import Surrogate, Training
-from dialin.samplers.feasibility import fenced
+from dialin.samplers.bayesian.surrogate_factory import Surrogate, TrainingData
+from dialin.samplers.feasibility import penalise_infeasible
 from dialin.space.labels import Labels, point_key
 from dialin.space.params import Params
 from dialin.space.picker import Pick
@@ -41,8 +41,8 @@ class Forecasting(GP):
 
     _model: Surrogate | None = None  # lasts for one call of `choose`
 
-    def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:
-        self._model = super().surrogate(request, training, is_hopeful)
+    def surrogate(self, request: Request, training: TrainingData, is_optimistic: bool) -> Surrogate:
+        self._model = super().surrogate(request, training, is_optimistic)
         return self._model
 
     def choose(self, request: Request) -> Pick | None:
@@ -80,8 +80,10 @@ class AmongDraws(Forecasting):
             rows = np.flatnonzero(fits)
             if self._ranks and len(rows) and len(seen.scored) >= _MIN_RESULTS:
                 with single_threaded():
-                    score = self._score(request, seen, request.pending_points())
-                    rows = rows[np.argsort(-fenced(score, request, seen)(points[rows]))]
+                    score = self.acquisition_function(request, seen, request.pending_points())
+                    rows = rows[
+                        np.argsort(-penalise_infeasible(score, request, seen)(points[rows]))
+                    ]
             crowded = None
             for row in rows.tolist():
                 if not history.visits[point_key(drawn[row])] and space.is_feasible(drawn[row]):

@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from dialin.analysis.axes import ALTERNATIVE, Axis, Scale, columns_by_name
-from dialin.analysis.effects_model import NoModelError, Surrogate
+from dialin.analysis.effects_model import EffectsModel, NoModelError
 from dialin.analysis.importance import Importance, importance_in
 from dialin.arrays import Floats, Ints
 from dialin.core.history import History
@@ -36,7 +36,7 @@ class PlotData:
         self.history, self.goals = history, list(history.goals)
         self.columns = columns_by_name(history.space)
         self.axis: Callable[[str], Axis] = cache(self._axis)
-        self.model: Callable[[int], Surrogate] = cache(partial(Surrogate, history))
+        self.model: Callable[[int], EffectsModel] = cache(partial(EffectsModel, history))
         self.importance: Callable[[int], Importance] = cache(
             lambda goal: importance_in(self.model(goal), history.space, self.goals[goal])
         )

@@ -1,94 +1,102 @@
-"""What a trial at each candidate would be worth, given the study's goals, limits and budget."""
+"""A study's acquisition function, built from its goals, its limits and the cost of trials."""
 
 import numpy as np
 import scipy
 
 from dialin.acquisition import hypervolume
-from dialin.acquisition.functions import BOLDNESS
 from dialin.acquisition.functions import BY_NAME as ACQUISITIONS
-from dialin.acquisition.optimizer import Score
+from dialin.acquisition.functions import INFLATION
+from dialin.acquisition.optimizer import Acquisition
 from dialin.arrays import Floats, on_scale
-from dialin.samplers.bayesian.surrogate_factory import LOSS, Forecast, Forecaster
+from dialin.samplers.bayesian.surrogate_factory import LOSS, FittedSurrogate, SurrogateFactory
 
 _OVERHEAD_SECONDS = 0.01  # differences in duration below this are noise
-_THRIFT = 0.5  # the power of the duration that a gain is divided by
-_MAX_FRONT = 256
+_COST_EXPONENT = 0.5  # the power of the duration that a gain is divided by
+_UNEVEN_COST = 2  # the longest trial over the shortest, from which cost is modelled
+_MAX_FRONT = 256  # points of the Pareto front, which bounds the cost of a proposal
+_TIE_BREAK = 1e-9  # the size of the noise that orders equal scores
 
 
-def worth(forecaster: Forecaster, acquisition: str, is_hopeful: bool) -> Score:
-    """The log of the expected gain, times the chance of meeting the limits, over the cost."""
-    history = forecaster.request.history
-    factors = [*_limit_factors(forecaster), *_time_factors(forecaster)]
+def build_acquisition(
+    factory: SurrogateFactory, acquisition: str, is_optimistic: bool
+) -> Acquisition:
+    """The log of: expected improvement, times the probability of meeting the limits, per cost."""
+    history = factory.request.history
+    factors = [*_limit_terms(factory), *_cost_terms(factory)]
     if factors and acquisition == "ucb":
-        acquisition = "bold"  # a bound is no expectation, so no chance can multiply it
+        acquisition = "bold"  # a bound is no expectation, so no probability can multiply it
     if len(history.goals) > 1:
-        gain = _volume_gain(forecaster, is_hopeful, acquisition)
+        gain = _hypervolume_improvement(factory, acquisition, is_optimistic)
     else:
-        gain = _gain(forecaster, acquisition, is_hopeful)
+        gain = _improvement(factory, acquisition, is_optimistic)
     terms = [gain, *factors] if gain else factors
     if len(terms) == 1:
         return terms[0]
-    noise = forecaster.request.rng.random
-    return lambda points: sum((term(points) for term in terms), 1e-9 * noise(len(points)))
+    noise = factory.request.rng.random
+    return lambda points: sum((term(points) for term in terms), _TIE_BREAK * noise(len(points)))
 
 
-def _gain(forecaster: Forecaster, acquisition: str, is_hopeful: bool) -> Score | None:
-    seen = forecaster.seen
-    forecast = forecaster(LOSS, seen.measured[:, 0], is_hopeful)
-    if forecast is None or not seen.is_within[forecast.numbers].any():
+def _improvement(
+    factory: SurrogateFactory, acquisition: str, is_optimistic: bool
+) -> Acquisition | None:
+    seen = factory.seen
+    surrogate = factory.fit(LOSS, seen.measured[:, 0], is_optimistic)
+    if surrogate is None or not seen.is_within[surrogate.numbers].any():
         return None
-    within = forecast.numbers[seen.is_within[forecast.numbers]]
-    known = np.concatenate([seen.points[within], forecaster.pending])
-    # The best that the model believes in, not the luckiest draw.
-    best = float(forecast.predict(known)[0].min())
-    return lambda points: ACQUISITIONS[acquisition](*forecast.predict(points), best)
+    within = surrogate.numbers[seen.is_within[surrogate.numbers]]
+    known = np.concatenate([seen.points[within], factory.pending])
+    # The incumbent is the best posterior mean, not the luckiest draw.
+    best = float(surrogate.predict(known)[0].min())
+    return lambda points: ACQUISITIONS[acquisition](*surrogate.predict(points), best)
 
 
-def _volume_gain(forecaster: Forecaster, is_hopeful: bool, acquisition: str) -> Score | None:
-    seen, request = forecaster.seen, forecaster.request
+def _hypervolume_improvement(
+    factory: SurrogateFactory, acquisition: str, is_optimistic: bool
+) -> Acquisition | None:
+    seen, request = factory.seen, factory.request
     by_goal = {
-        goal: forecast
+        goal: surrogate
         for goal, losses in enumerate(seen.measured.T)
-        if (forecast := forecaster(f"goal {goal}" if goal else LOSS, losses, is_hopeful))
+        if (surrogate := factory.fit(f"goal {goal}" if goal else LOSS, losses, is_optimistic))
     }
     numbers = [trial.number for trial in request.history.front]
     numbers = numbers[:: 1 + len(numbers) // _MAX_FRONT]
     numbers = np.intersect1d(numbers, seen.scored, assume_unique=True).tolist()
     if not (by_goal and numbers):
         return None
-    forecasts, losses = list(by_goal.values()), seen.measured[:, list(by_goal)]
-    reference = hypervolume.reference_point(losses[numbers], losses[forecaster.numbers])
+    surrogates, losses = list(by_goal.values()), seen.measured[:, list(by_goal)]
+    reference = hypervolume.reference_point(losses[numbers], losses[factory.numbers])
     front = losses[numbers]
-    if len(forecaster.pending):  # running trials are taken to give what is expected of them
-        expected = [f.warp.undo(f.predict(forecaster.pending)[0]) for f in forecasts]
+    if len(factory.pending):  # running trials are taken to give what is expected of them
+        expected = [model.warp.undo(model.predict(factory.pending)[0]) for model in surrogates]
         front = np.concatenate([front, np.column_stack(expected)])
-    places, volumes = hypervolume.undominated_places(front, reference, request.rng)
-    levels = [f.warp(column) for f, column in zip(forecasts, places.T, strict=True)]
-    boldness = BOLDNESS if acquisition in ("ucb", "bold") else 1
+    samples, volumes = hypervolume.undominated_samples(front, reference, request.rng)
+    levels = [model.warp(column) for model, column in zip(surrogates, samples.T, strict=True)]
+    inflation = INFLATION if acquisition in ("ucb", "bold") else 1
 
     def gain(points: Floats) -> Floats:
-        predictions = [forecast.predict(points) for forecast in forecasts]
-        predictions = [(mean, boldness * deviation) for mean, deviation in predictions]
+        predictions = [surrogate.predict(points) for surrogate in surrogates]
+        predictions = [(mean, inflation * deviation) for mean, deviation in predictions]
         return hypervolume.log_expected_volume(predictions, levels, volumes)
 
     return gain
 
 
-def _limit_factors(forecaster: Forecaster) -> list[Score]:
-    history, factors = forecaster.request.history, []
+def _limit_terms(factory: SurrogateFactory) -> list[Acquisition]:
+    history, factors = factory.request.history, []
     for column, (name, (low, high)) in enumerate(history.limits.items()):
         # The warp is finest among low values, which should be the side that meets the limit.
         sign = 1 if high is not None else -1
         bounds = {side: sign * end for side, end in ((-sign, low), (sign, high)) if end is not None}
-        values = _with_stand_ins(
+        values = _impute_violations(
             sign * history.arrays.limited[:, column], history.excess, bounds[1]
         )
-        if forecast := forecaster(f"limit {name}", values):
-            factors += [_log_chance(forecast, end, side) for side, end in bounds.items()]
+        if surrogate := factory.fit(f"limit {name}", values):
+            factors += [_log_probability(surrogate, end, side) for side, end in bounds.items()]
     return factors
 
 
-def _with_stand_ins(values: Floats, excess: Floats, bound: float) -> Floats:
+def _impute_violations(values: Floats, excess: Floats, bound: float) -> Floats:
     """NaN, infinity and 1e30 break a limit too, so a model must see them beyond the bound."""
     is_usable = on_scale(values)
     known = np.append(values[is_usable], bound)
@@ -96,24 +104,27 @@ def _with_stand_ins(values: Floats, excess: Floats, bound: float) -> Floats:
     return np.where(~is_usable & (excess > 0) & ~(values < bound), beyond, values)
 
 
-def _log_chance(forecast: Forecast, bound: float, side: int) -> Score:
+def _log_probability(surrogate: FittedSurrogate, bound: float, side: int) -> Acquisition:
     """Of a value below the bound if `side` is 1, and above it if -1."""
-    level = forecast.warp(np.array([bound]))
+    level = surrogate.warp(np.array([bound]))
 
-    def log_chance(points: Floats) -> Floats:
-        mean, deviation = forecast.predict(points)
+    def log_probability(points: Floats) -> Floats:
+        mean, deviation = surrogate.predict(points)
         return np.asarray(scipy.special.log_ndtr(side * (level - mean) / deviation))
 
-    return log_chance
+    return log_probability
 
 
-def _time_factors(forecaster: Forecaster) -> list[Score]:
-    history = forecaster.request.history
+def _cost_terms(factory: SurrogateFactory) -> list[Acquisition]:
+    history = factory.request.history
     if not history.setup.weighs_time:
         return []
     seconds = history.arrays.durations + _OVERHEAD_SECONDS
-    known = seconds[forecaster.numbers][~np.isnan(seconds[forecaster.numbers])]
-    is_uneven = len(known) and known.max() > 2 * known.min()
-    if not (forecast := is_uneven and forecaster("duration", np.log(seconds))):
+    known = seconds[factory.numbers][~np.isnan(seconds[factory.numbers])]
+    is_uneven = len(known) and known.max() > _UNEVEN_COST * known.min()
+    if not is_uneven:
         return []
-    return [lambda points: -_THRIFT * forecast.warp.undo(forecast.predict(points)[0])]
+    surrogate = factory.fit("duration", np.log(seconds))
+    if surrogate is None:
+        return []
+    return [lambda points: -_COST_EXPONENT * surrogate.warp.undo(surrogate.predict(points)[0])]

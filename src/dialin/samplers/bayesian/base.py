@@ -1,4 +1,4 @@
-"""Bayesian optimisation with any surrogate: what to learn from, what to seek, and where."""
+"""Bayesian optimisation with any surrogate: fit it, build the acquisition, and maximise that."""
 
 from abc import abstractmethod
 from typing import NamedTuple
@@ -7,46 +7,49 @@ import numpy as np
 
 from dialin.acquisition.clusters import promising_clusters
 from dialin.acquisition.functions import BY_NAME as ACQUISITIONS
-from dialin.acquisition.optimizer import Score, ranked_candidates
+from dialin.acquisition.optimizer import Acquisition, ranked_candidates
 from dialin.arrays import Floats
 from dialin.core.observations import Observations
 from dialin.errors import check_count, check_option, suggests_keywords
 from dialin.samplers.base import Request, StepwiseSampler
-from dialin.samplers.bayesian.acquisition import worth
-from dialin.samplers.bayesian.surrogate_factory import Forecaster, Surrogate, Training
-from dialin.samplers.feasibility import fenced
-from dialin.samplers.sobol import is_opening, next_sobol
+from dialin.samplers.bayesian.acquisition import build_acquisition
+from dialin.samplers.bayesian.surrogate_factory import Surrogate, SurrogateFactory, TrainingData
+from dialin.samplers.feasibility import penalise_infeasible
+from dialin.samplers.sobol import has_portfolio_points, next_sobol
+from dialin.samplers.transfer import source_models_of
 from dialin.space.picker import Pick
 from dialin.surrogates.features import Features
 from dialin.surrogates.threads import single_threaded
-from dialin.surrogates.transfer import advisers_of
 from dialin.surrogates.warp import Warp
 
-_N_PARENTS = 10
-_MAX_PENDING = 128
-_N_CLUSTERED = 2000
-_WORTHWHILE = 0.1  # of the warp's offset
+_MIN_RESULTS = 3  # before a surrogate is fitted
+_N_PARENTS = 10  # best trials, from which the acquisition's optimiser starts
+_MAX_PENDING = 128  # the latest running trials, which bounds the cost of a proposal
+_N_CLUSTERED = 2000  # random candidates for k-means
+_FINEST_STEPS = (1e-3, 0.02)  # of a range: the optimiser's least step is 1 / results, within these
+_MIN_IMPROVEMENT = 0.1  # of the warp's offset: what keeps the schedule on one acquisition
 
 
-class Move(NamedTuple):
+class Strategy(NamedTuple):
+    """An acquisition's name, and whether the surrogate's prior mean is optimistic."""
+
     acquisition: str
-    is_hopeful: bool
+    is_optimistic: bool
 
 
-_CYCLE = (Move("ei", False), Move("ucb", True), Move("ei", False), Move("bold", True))
+# Exploitation and exploration by turns.
+_SCHEDULE = (
+    Strategy("ei", is_optimistic=False),
+    Strategy("ucb", is_optimistic=True),
+    Strategy("ei", is_optimistic=False),
+    Strategy("bold", is_optimistic=True),
+)
 
 
 class Bayesian(StepwiseSampler):
-    """Starts with `n_initial` Sobol points, then takes the point that an acquisition rates highest.
+    """Starts with Sobol points, then takes the point that an acquisition function rates highest.
 
-    `acquisition` is "ei" (expected improvement), "ucb" (confidence bound), "pi" (probability of
-    improvement), "mean", or "bold" (expected improvement at twice the deviation). "auto" goes by
-    turns between "ei" and the explorers "ucb" and "bold", and keeps to one while it pays.
-    With several goals, it is always the hypervolume's expected improvement, or its bold form.
-
-    `batch` says how trials that run side by side are kept apart. "auto" treats running points as
-    measured, which shrinks the variance there. "bucb" does so with the confidence bound alone
-    (Desautels, Krause and Burdick, 2014). "kmeans" takes the best of each cluster of good points.
+    A subclass gives the surrogate. `GP` describes the arguments.
     """
 
     takes_several_goals = True
@@ -64,10 +67,10 @@ class Bayesian(StepwiseSampler):
         self.n_initial = n_initial
 
     @abstractmethod
-    def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:
+    def surrogate(self, request: Request, training: TrainingData, is_optimistic: bool) -> Surrogate:
         """A model of the results that also makes the pending points unattractive.
 
-        A hopeful one expects more of regions that no trial has been near.
+        An optimistic one expects more of regions that no trial has been near.
         """
 
     def choose(self, request: Request) -> Pick | None:
@@ -76,9 +79,11 @@ class Bayesian(StepwiseSampler):
         return self.choose_from(request, Observations.of(request.history))
 
     def choose_from(self, request: Request, seen: Observations) -> Pick | None:
-        is_ready = request.number >= self.n_initial and len(seen.scored) >= 3
-        has_contrast = len(seen.bad) or not seen.is_flat
-        if is_opening(request) or not (is_ready and has_contrast and request.space.is_free.any()):
+        is_ready = request.number >= self.n_initial and len(seen.scored) >= _MIN_RESULTS
+        has_signal = len(seen.bad) or not seen.is_flat
+        if has_portfolio_points(request) or not (
+            is_ready and has_signal and request.space.is_free.any()
+        ):
             return next_sobol(request, centre_first=True)
         with single_threaded():
             request.planned = self._plan(request, seen)
@@ -89,52 +94,64 @@ class Bayesian(StepwiseSampler):
         pending = request.pending_points()[-_MAX_PENDING:]
         n_left = request.n - len(request.proposals)
         is_clustered = self.batch == "kmeans" and len(pending) + n_left > 1
-        score = self._score(request, seen, pending[:0] if is_clustered else pending)
-        score = fenced(score, request, seen)
+        acquisition = self.acquisition_function(
+            request, seen, pending[:0] if is_clustered else pending
+        )
+        acquisition = penalise_infeasible(acquisition, request, seen)
         parents = _parents(request, seen)
-        finest = np.clip(1 / len(seen.scored), 1e-3, 0.02)  # a longer search refines further
-        ranked, _ = ranked_candidates(score, request.picker, parents, self.max_rounds, finest)
+        finest = np.clip(1 / len(seen.scored), *_FINEST_STEPS)
+        ranked, _ = ranked_candidates(acquisition, request.picker, parents, self.max_rounds, finest)
         if not is_clustered:
             return [ranked]
         # The search's candidates crowd around one peak. Random ones show the others.
         spread = np.concatenate([ranked[:1], request.space.sample(_N_CLUSTERED, request.rng)])
-        spread = spread[np.argsort(-score(spread))]
+        spread = spread[np.argsort(-acquisition(spread))]
         features = Features(request.space, spread)
         clusters = promising_clusters(features(spread), features(pending), n_left, request.rng)
         return [np.concatenate([spread[rows], ranked]) for rows in clusters] or [ranked]
 
-    def _score(self, request: Request, seen: Observations, pending: Floats) -> Score:
+    def acquisition_function(
+        self, request: Request, seen: Observations, pending: Floats
+    ) -> Acquisition:
+        """Fits the surrogates. To avoid failures too, pass it to `penalise_infeasible`."""
         numbers = seen.thinned(seen.scored, self.max_points)
-        is_auto = self.acquisition == "auto"
-        move = _next_move(request, seen) if is_auto else Move(self.acquisition, True)
-        return worth(Forecaster(self.surrogate, request, seen, numbers, pending), *move)
+        if self.acquisition == "auto":
+            strategy = _next_strategy(request, seen)
+        else:
+            strategy = Strategy(self.acquisition, is_optimistic=True)
+        factory = SurrogateFactory(self.surrogate, request, seen, numbers, pending)
+        return build_acquisition(factory, *strategy)
 
 
 def _parents(request: Request, seen: Observations) -> Floats:
     """Where the search for the acquisition's peak begins."""
     history, rng = request.history, request.rng
-    leaders = seen.best(max(_N_PARENTS, len(history.front)))
-    if len(leaders) > _N_PARENTS:
-        leaders = rng.permutation(leaders)[: 2 * _N_PARENTS]
+    best = seen.best(max(_N_PARENTS, len(history.front)))
+    if len(best) > _N_PARENTS:
+        best = rng.permutation(best)[: 2 * _N_PARENTS]
     if not history.setup.related:
-        return seen.points[leaders]
-    advised = rng.permutation(advisers_of(history).finalists)[:_N_PARENTS]
-    return np.concatenate([seen.points[leaders], advised])
+        return seen.points[best]
+    transferred = rng.permutation(source_models_of(history).best_points)[:_N_PARENTS]
+    return np.concatenate([seen.points[best], transferred])
 
 
 def _take_planned(request: Request) -> Pick | None:
     return request.picker.take(request.planned.pop(0)) or request.picker.take_any()
 
 
-def _next_move(request: Request, seen: Observations) -> Move:
+def _next_strategy(request: Request, seen: Observations) -> Strategy:
+    """The last one again if its trial improved on the best, and else the next in the schedule."""
     last, earlier = seen.scored[-1], seen.scored[:-1]
     gain = seen.losses[earlier].min() - seen.losses[last]
-    has_paid = (
+    has_improved = (
         last == request.number - 1
         and gain > 0
-        and gain > _WORTHWHILE * Warp.fit(seen.losses[seen.scored]).offset
+        and gain > _MIN_IMPROVEMENT * Warp.fit(seen.losses[seen.scored]).offset
     )
     turn = request.memory.get("turn")
-    turn = 0 if turn is None else (turn + (not has_paid)) % len(_CYCLE)
+    if turn is None:
+        turn = 0
+    elif not has_improved:
+        turn = (turn + 1) % len(_SCHEDULE)
     request.remember(turn=turn)
-    return _CYCLE[turn]
+    return _SCHEDULE[turn]

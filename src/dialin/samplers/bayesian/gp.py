@@ -1,3 +1,5 @@
+"""Bayesian optimisation with a Gaussian process."""
+
 from typing import Any
 
 import numpy as np
@@ -5,22 +7,36 @@ import numpy as np
 from dialin.errors import suggests_keywords
 from dialin.samplers.base import Request
 from dialin.samplers.bayesian.base import Bayesian
-from dialin.samplers.bayesian.surrogate_factory import Surrogate, Training
-from dialin.samplers.feasibility import remembered_fit
+from dialin.samplers.bayesian.surrogate_factory import Surrogate, TrainingData
+from dialin.samplers.feasibility import saved_fit
 from dialin.space.space import Space
-from dialin.surrogates import gp
 from dialin.surrogates.features import Features
-from dialin.surrogates.penalisation import Spaced
+from dialin.surrogates.gp_fitting import WARPED_LOSS_PRIOR, update_gp
+from dialin.surrogates.penalisation import LocalPenalisation
 from dialin.surrogates.regressor import FittedCopy, check_regressor
 
 
 class GP(Bayesian):
-    """Bayesian optimisation with a Gaussian process: the default.
+    """Bayesian optimisation with a Gaussian process.
 
-    `surrogate` replaces the process with any model that has `fit(X, y)` and
-    `predict(X, return_std=True)`. A copy is fitted for each trial. `X` has a column in [0, 1] for
-    each number and an indicator for each choice tried so far; `y` is the loss, warped and
-    standardised. `Bayesian` explains the other options.
+    Example:
+        dialin.minimize(objective, space, 50, sampler=GP(acquisition="ucb", n_initial=5))
+
+    Args:
+        acquisition: "ei" (expected improvement), "ucb" (confidence bound), "pi" (probability of
+            improvement), "mean", or "bold" (expected improvement at twice the deviation). "auto"
+            alternates "ei" with "ucb" and "bold", and keeps to one while it improves the best.
+            With several goals it is expected hypervolume improvement, for "ucb" and "bold" at
+            twice the deviation.
+        batch: How trials that run side by side are kept apart. "auto" treats running points as
+            measured, which shrinks the variance there. "bucb" does so with the confidence bound
+            alone (Desautels, Krause and Burdick, 2014). "kmeans" takes the best of each cluster
+            of good candidates.
+        n_initial: How many Sobol points to try before the model is used. The first is the centre.
+        surrogate: A model to use in place of the Gaussian process, with `fit(X, y)` and
+            `predict(X, return_std=True)`. A copy is fitted for each trial. `X` has a column in
+            [0, 1] for each number and an indicator for each choice tried so far. `y` is the loss,
+            warped and standardised.
     """
 
     @suggests_keywords
@@ -44,17 +60,23 @@ class GP(Bayesian):
             x = Features(space, points)(points)
             FittedCopy(self.regressor, x, np.linspace(-1, 1, len(x)), rng).predict(x)
 
-    def surrogate(self, request: Request, training: Training, is_hopeful: bool) -> Surrogate:
+    def surrogate(self, request: Request, training: TrainingData, is_optimistic: bool) -> Surrogate:
         features, points, y = training.features, training.points, training.y
         if self.regressor is not None:
             model = FittedCopy(self.regressor, features(points), y, request.rng)
-            return Spaced(model.predict, features, points, training.pending)
-        prior = gp.Prior.over(features, *gp.SEARCH_PRIOR)
-        earlier = remembered_fit(request, training.name)
-        if fit := gp.refit(earlier, training.n_results, features, points, y, prior):
+            return LocalPenalisation(model.predict, features, points, training.pending)
+        # Trials cluster where losses are low, so their plain mean of zero is optimistic about the
+        # rest of the space. The fitted mean is not.
+        earlier = saved_fit(request, training.name)
+        process, fit = update_gp(
+            features,
+            np.concatenate([points, training.pending]),
+            y,
+            WARPED_LOSS_PRIOR,
+            earlier,
+            training.n_results,
+            fit_mean=not is_optimistic,
+        )
+        if fit is not earlier:
             request.remember(**{training.name: list(fit)})
-        theta = np.array(request.memory[training.name][0])
-        # Trials cluster where losses are low, so their plain mean of zero is hopeful about the
-        # rest of the space. The fitted mean is the sober one.
-        known = np.concatenate([points, training.pending])
-        return gp.GaussianProcess(features, known, y, theta, fit_mean=not is_hopeful)
+        return process

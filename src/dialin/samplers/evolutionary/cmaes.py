@@ -12,12 +12,14 @@ from dialin.core.observations import Observations
 from dialin.errors import check_count, is_number, suggests_keywords
 from dialin.samplers.base import Request, StepwiseSampler
 from dialin.samplers.candidates import explore, observe, take_best
-from dialin.samplers.evolutionary.cmaes_distribution import Strategy
+from dialin.samplers.evolutionary.cmaes_distribution import SearchDistribution
 from dialin.space.labels import Labels
 from dialin.space.picker import Pick
 from dialin.surrogates.threads import single_threaded
 
 _MAX_GROWTH = 8  # of the population, over all restarts
+_N_DRAWS = (6, 48)  # candidates for a trial, and more if none of those may run
+_STALL_GENERATIONS, _STALL_PER_PARAMETER = 5, 10  # the window in which a run must improve
 
 
 class Run(NamedTuple):
@@ -33,20 +35,25 @@ class Run(NamedTuple):
 
 @dataclass
 class _Replay:
-    """A strategy, and everything that it was built from."""
+    """A distribution, and everything that it was built from."""
 
     run: Run
-    strategy: Strategy
+    distribution: SearchDistribution
     generations: list[list[int]] = field(default_factory=list)
     labels: list[Labels] = field(default_factory=list)
 
 
 class CMAES(StepwiseSampler):
-    """An evolution strategy that learns the scales and correlations of the numbers.
+    """CMA-ES: an evolution strategy that learns the scales and correlations of the numbers.
 
-    It starts around the best of `n_initial` Sobol points, with steps of `sigma` times each range.
-    Every `population_size` results make a generation, in whatever order they come. When it stalls
-    it starts again elsewhere with twice the population (Auger and Hansen, 2005).
+    When it stalls it starts again elsewhere with twice the population (IPOP: Auger and Hansen,
+    2005).
+
+    Args:
+        population_size: How many results make a generation, in whatever order they come. The
+            default is 4 + 3 ln(parameters).
+        sigma: The first step size, as a share of each range.
+        n_initial: How many Sobol points to try first. The search starts around the best of them.
     """
 
     @suggests_keywords
@@ -65,12 +72,12 @@ class CMAES(StepwiseSampler):
         if not (is_ready and request.space.is_free.any()):
             return explore(request, seen)
         with single_threaded():
-            strategy = self._strategy(request, seen)
-        return take_best(request, seen, (strategy.sample(n, request.rng) for n in (6, 48)))
+            distribution = self._distribution(request, seen)
+        return take_best(request, seen, (distribution.sample(n, request.rng) for n in _N_DRAWS))
 
-    def _strategy(self, request: Request, seen: Observations) -> Strategy:
+    def _distribution(self, request: Request, seen: Observations) -> SearchDistribution:
         n_free = int(request.space.is_free.sum())
-        first_size = int(self.population_size or 4 + 3 * math.log(n_free))
+        first_size = int(self.population_size or 4 + 3 * math.log(n_free))  # the usual default
         checksum = zlib.crc32(repr(request.space.describe()).encode())
         run = Run(*request.memory["cmaes_run"]) if "cmaes_run" in request.memory else None
         if run is None or run.space_checksum != checksum:
@@ -88,7 +95,7 @@ class CMAES(StepwiseSampler):
 
 def _start(
     request: Request, centre: int | None, sigma: float, size: int, checksum: int
-) -> Strategy:
+) -> SearchDistribution:
     run = Run(request.number, centre, int(request.rng.integers(2**31)), sigma, size, checksum)
     request.remember(cmaes_run=list(run), cmaes_read=len(request.history.ended))
     return _replayed(request, run)
@@ -113,14 +120,14 @@ def _next_generation(request: Request, seen: Observations, run: Run) -> list[int
 def _has_stalled(seen: Observations, run: Run, n_free: int) -> bool:
     """Whether neither the best nor the median loss of the run has improved of late."""
     losses = seen.losses[seen.scored[seen.scored >= run.first]]
-    window = 5 * run.size + 10 * n_free
+    window = _STALL_GENERATIONS * run.size + _STALL_PER_PARAMETER * n_free
     if len(losses) < 2 * window:
         return False
     earlier, recent = losses[-2 * window : -window], losses[-window:]
     return bool(recent.min() >= earlier.min() and np.median(recent) >= np.median(earlier))
 
 
-def _replayed(request: Request, run: Run) -> Strategy:
+def _replayed(request: Request, run: Run) -> SearchDistribution:
     history = request.history
     saved = [h["cmaes_generation"] for h in history.hints.values() if "cmaes_generation" in h]
     if (latest := request.memory.get("cmaes_generation")) and latest not in saved[-1:]:
@@ -134,13 +141,15 @@ def _replayed(request: Request, run: Run) -> Strategy:
         and replay.generations == generations[: len(replay.generations)]
         and replay.labels == history.labels[: len(replay.labels)]
     ):
-        replay = _Replay(run, Strategy(request.space, _centre(request, run), run.sigma, run.size))
+        replay = _Replay(
+            run, SearchDistribution(request.space, _centre(request, run), run.sigma, run.size)
+        )
     for ranked in generations[len(replay.generations) :]:
-        replay.strategy.tell(history.points[ranked])
+        replay.distribution.tell(history.points[ranked])
     replay.generations = generations
     replay.labels += history.labels[len(replay.labels) :]
     history.cache["cmaes"] = replay
-    return replay.strategy
+    return replay.distribution
 
 
 def _centre(request: Request, run: Run) -> Floats:

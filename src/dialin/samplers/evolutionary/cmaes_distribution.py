@@ -9,13 +9,18 @@ from dialin.arrays import Floats
 from dialin.space.space import Space
 
 _MAX_CORRELATED = 40  # numbers; more would take too long to learn a full covariance for
-_MAX_DEVIATIONS = 3.0
-_CHOICE_RATE, _CHOICE_MARGIN, _STEP_MARGIN = 0.35, 0.3, 0.2
-_REMEMBERED_GENERATIONS = 12
-_COLLAPSED, _DIVERGED = 1e-8, 3.0
+_MAX_DEVIATIONS = 3.0  # of one coordinate of a point that is told
+_LENGTH_FACTOR, _LENGTH_MARGIN = 1.15, 2  # a whitened step is at most 1.15 sqrt(n) + 2 long
+_CHOICE_RATE = 0.35  # the learning rate of the frequencies of choices
+_CHOICE_MARGIN = 0.3  # choices in a draw that are drawn afresh, on average
+_STEP_MARGIN = 0.2  # integers in a draw that move to a neighbour, on average
+_REMEMBERED_GENERATIONS = 12  # older ones weigh under 1% at that rate
+_COLLAPSED, _DIVERGED = 1e-8, 3.0  # standard deviations, in ranges, at which a run ends
+_N_MEASURED_SEPARABLE = 64  # draws that measure a diagonal covariance
+_N_MEASURED, _N_MEASURED_PER_NUMBER = 32, 4  # and a full one
 
 
-class Strategy:
+class SearchDistribution:
     """A normal distribution over the numbers, which `cmaes` adapts, and frequencies for choices.
 
     It learns from the points that ran rather than from its own draws, so that late, added and
@@ -40,7 +45,7 @@ class Strategy:
             mean = np.nan_to_num(centre[self._numbers], nan=0.5).clip(0, 1)
             method = cmaes.SepCMA if self._is_separable else cmaes.CMA
             self._normal = method(mean, sigma, seed=0, population_size=population_size)
-            self._survey()
+            self._measure()
 
     def sample(self, n: int, rng: np.random.Generator) -> Floats:
         """Margins keep every choice and each integer's neighbours in reach, however narrow."""
@@ -52,8 +57,8 @@ class Strategy:
             numbers += steps * (rng.random(numbers.shape) < margin)
             positions[:, self._numbers] = numbers.clip(0, 1)
         if n_choices := len(self._choices):
-            luck, chance = rng.random((2, n, n_choices))
-            rows = self._shares.cumsum()[:-1].searchsorted(luck)
+            uniform, chance = rng.random((2, n, n_choices))
+            rows = self._shares.cumsum()[:-1].searchsorted(uniform)
             copied = self._winners[rows, np.arange(n_choices)]
             is_fresh = np.isnan(copied) | (chance < _CHOICE_MARGIN / max(n_choices, 2))
             positions[:, self._choices] = np.where(is_fresh, positions[:, self._choices], copied)
@@ -68,17 +73,20 @@ class Strategy:
         shares = [self._shares * (1 - _CHOICE_RATE), weights * _CHOICE_RATE / weights.sum()]
         self._shares = np.concatenate(shares)[kept]
         if self._normal and not self.has_ended:
-            plausible = self._shortened(self._as_drawn(ranked))
+            plausible = self._clipped(self._as_drawn(ranked))
             self._normal.tell([(numbers, rank) for rank, numbers in enumerate(plausible)])
-            self._survey()
+            self._measure()
 
     def _draw(self, n: int, seed: int) -> Floats:
         self._normal.reseed_rng(seed)
         return np.array([self._normal.ask() for _ in range(n)])
 
-    def _survey(self) -> None:
+    def _measure(self) -> None:
         """Measure the distribution by drawing from it: the library keeps its covariance private."""
-        n = 64 if self._is_separable else 32 + 4 * len(self._numbers)
+        if self._is_separable:
+            n = _N_MEASURED_SEPARABLE
+        else:
+            n = _N_MEASURED + _N_MEASURED_PER_NUMBER * len(self._numbers)
         self._draws = self._draw(n, self._normal.generation)
         self._steps = self._draws - self._normal.mean
         self._spreads = np.sqrt(np.mean(self._steps**2, axis=0))
@@ -103,7 +111,7 @@ class Strategy:
             )
         return numbers
 
-    def _shortened(self, numbers: Floats) -> Floats:
+    def _clipped(self, numbers: Floats) -> Floats:
         """Outliers moved towards the mean, or they would blow up the step size (Hansen, 2011)."""
         limits = _MAX_DEVIATIONS * self._spreads
         steps = (numbers - self._normal.mean).clip(-limits, limits)
@@ -111,6 +119,6 @@ class Strategy:
         if not self._is_separable:
             _, scales, axes = np.linalg.svd(self._steps / self._spreads, full_matrices=False)
             white = white @ axes.T * (math.sqrt(len(self._steps)) / np.maximum(scales, 1e-12))
-        longest = 1.15 * math.sqrt(len(self._numbers)) + 2
+        longest = _LENGTH_FACTOR * math.sqrt(len(self._numbers)) + _LENGTH_MARGIN
         lengths = np.linalg.norm(white, axis=1, keepdims=True)
         return np.asarray(self._normal.mean + steps * (longest / np.maximum(lengths, longest)))

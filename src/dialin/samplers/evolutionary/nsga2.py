@@ -16,16 +16,22 @@ from dialin.space.picker import Pick
 from dialin.space.space import Space
 
 _SIZE_PER_GOAL = 20
-_BLEND_CHANCE, _OVERSHOOT = 0.5, 0.5
-_MUTATION_CHANCE = 0.5
+_N_CHILDREN = 8  # candidates for a trial
+_BLEND_CHANCE = 0.5  # for each number, of blend crossover (BLX-alpha) in place of uniform crossover
+_OVERSHOOT = 0.5  # its alpha: how far beyond its parents a child may lie, as a share of their gap
+_MUTATION_CHANCE = 0.5  # for each child
 
 
 class NSGA2(StepwiseSampler):
-    """A genetic algorithm: each trial is a child of two of the `population_size` fittest so far.
+    """NSGA-II: a genetic algorithm for several goals and hundreds of trials.
 
-    With several goals, the fittest are those on the best Pareto fronts and the least crowded there.
-    Trials within the limits beat all others, and of two that break them the nearer one wins.
-    The default size is 20 for each goal. The first population is Sobol points.
+    Each trial is a child of two of the fittest so far: those on the best Pareto fronts, and the
+    least crowded there. Trials within the limits beat all others, and of two that break them the
+    nearer one wins.
+
+    Args:
+        population_size: How many of the fittest trials may be parents. The default is 20 for each
+            goal. The first population is Sobol points.
     """
 
     takes_several_goals = True
@@ -41,7 +47,7 @@ class NSGA2(StepwiseSampler):
         if request.number < size or len(seen.scored) < 2 or not request.space.is_free.any():
             return explore(request, seen)
         parents = seen.points[_population(request, seen, size)]
-        batches = (children(request.space, parents, n, request.rng) for n in (8, N_SPARE))
+        batches = (children(request.space, parents, n, request.rng) for n in (_N_CHILDREN, N_SPARE))
         return take_best(request, seen, batches)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from dialin.arrays import Bools, Floats, Ints
 
-_LEAST_COSINE = 1e-8
+_LEAST_COSINE = 1e-8  # between a move and its change of gradient: the curvature condition
 _LEAST_NOVELTY = 0.05  # of a move's length
 _EDGE = 1e-9  # a bound may not encode to exactly 0 or 1
 

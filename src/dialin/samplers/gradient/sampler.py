@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from dialin.acquisition.optimizer import Score
+from dialin.acquisition.optimizer import Acquisition
 from dialin.arrays import Floats
 from dialin.core.observations import Observations
 from dialin.errors import SpaceError
 from dialin.samplers.base import Request, StepwiseSampler
-from dialin.samplers.feasibility import fenced
+from dialin.samplers.feasibility import penalise_infeasible
 from dialin.samplers.gradient import slopes
 from dialin.samplers.gradient.descent import Descent
 from dialin.samplers.sobol import next_sobol
@@ -19,8 +19,8 @@ from dialin.space.picker import Pick
 from dialin.space.space import Space
 from dialin.surrogates.threads import single_threaded
 
-_N_STARTS = 256
-_NUDGE = 1e-3
+_N_STARTS = 256  # candidates for the start of a descent
+_JITTER = 1e-3  # of each range: enough to make a tried point a new one
 _OTHERS = 'or use sampler="gp" or "cmaes", which need no gradient'
 
 
@@ -53,16 +53,16 @@ class Gradient(StepwiseSampler):
             return request.picker.take_any()
         self._check_results(request)
         with single_threaded():
-            safety, base = _safety(request), _best_of_descent(request)
+            feasibility, base = _feasibility(request), _best_of_descent(request)
             if base is not None:
-                descent = Descent(request, base, safety)
+                descent = Descent(request, base, feasibility)
                 if pick := descent.take_step():
                     return pick
                 # Short steps leave no room side by side. The running ones carry the descent on.
                 if not descent.has_running_step:
                     request.remember(descent=request.number)
             request.remember(origin=None)
-            return _beside_best(request) or _fresh_start(request, safety)
+            return _beside_best(request) or _restart(request, feasibility)
 
     def _check_results(self, request: Request) -> None:
         """Raise for a mistake in the objective, but once only, so that a mended one can go on."""
@@ -82,33 +82,35 @@ def _beside_best(request: Request) -> Pick | None:
     if history.best is None or "descent" in request.memory or "beside" in request.memory:
         return None
     request.remember(beside=history.best.number)
-    nudges = request.rng.normal(0, _NUDGE, (_N_STARTS, space.n_columns))
+    nudges = request.rng.normal(0, _JITTER, (_N_STARTS, space.n_columns))
     return request.picker.take(
         space.snap((history.points[history.best.number] + nudges).clip(0, 1))
     )
 
 
-def _fresh_start(request: Request, safety: Score) -> Pick | None:
-    if safety is _level:
+def _restart(request: Request, feasibility: Acquisition) -> Pick | None:
+    if feasibility is _all_feasible:
         return next_sobol(request, centre_first=True)
     starts = request.space.sample(_N_STARTS, request.rng)
-    safest_first = starts[np.argsort(-safety(starts), kind="stable")]
+    safest_first = starts[np.argsort(-feasibility(starts), kind="stable")]
     return request.picker.take(safest_first) or request.picker.take_any()
 
 
-def _safety(request: Request) -> Score:
+def _feasibility(request: Request) -> Acquisition:
     """Zero where trials are likely to succeed, and negative elsewhere."""
     history = request.history
     is_bad = history.inside & slopes.is_bad(history)
     is_good = history.inside & ~is_bad & np.isfinite(history.losses[:, 0])
     if not (is_bad.any() and is_good.any()):
-        return _level
+        return _all_feasible
     # `Observations.of` alone would take the leap to an exact minimum for a change of scale.
     scored, bad = np.flatnonzero(is_good), np.flatnonzero(is_bad)
-    return fenced(_level, request, replace(Observations.of(history), scored=scored, bad=bad))
+    return penalise_infeasible(
+        _all_feasible, request, replace(Observations.of(history), scored=scored, bad=bad)
+    )
 
 
-def _level(points: Floats) -> Floats:
+def _all_feasible(points: Floats) -> Floats:
     return np.zeros(len(points))
 
 

@@ -13,7 +13,9 @@ from dialin.space.space import Space
 
 STAND_IN = 1e30  # a loss this large only says "bad", and needs no gradient
 _PATIENCE, _RECENT = 3, 32  # results that must agree on a fault, and how far back to look
-_NUDGE = 1e-6
+_DIFFERENCE_STEP = 1e-6  # of a position, for a finite difference
+_REVERSED_RANGE = 4  # steps whose changes differ by this factor rule out a mere overshoot
+_REVERSED_TOLERANCE = 0.05
 
 
 def searched(space: Space) -> list[Parameter]:
@@ -41,18 +43,20 @@ def loss_gradients(space: Space, history: History, numbers: list[int]) -> Floats
     for parameter in searched(space):
         slopes = np.array([history.gradients[number][parameter.name] for number in numbers])
         positions = history.points[numbers, parameter.columns]
-        columns.append(slopes * _stretch(parameter.dimension, positions))
+        columns.append(slopes * _jacobian(parameter.dimension, positions))
     return np.asarray(np.column_stack(columns) * history.signs[0])
 
 
 def check_gradient(space: Space, history: History, number: int) -> None:
     """Raise if a trial shows a mistake in the objective, as opposed to one awkward point."""
     if _has_real_loss(history, number) and (fault := _fault(space, history, number)):
-        way_on = (
-            f" To go on, tell the result with its slopes: study.add(study.trials[{number}].params,"
-            " dialin.WithGradient(value, slopes))."
-        )
-        raise ResultError(f"Trial {number} {fault}{way_on * (number in history.asked)}")
+        message = f"Trial {number} {fault}"
+        if number in history.asked:
+            message += (
+                " To go on, tell the result with its slopes:"
+                f" study.add(study.trials[{number}].params, dialin.WithGradient(value, slopes))."
+            )
+        raise ResultError(message)
 
 
 def _fault(space: Space, history: History, number: int) -> str | None:
@@ -99,18 +103,22 @@ def _is_reversed(space: Space, history: History, number: int) -> bool:
     )
     forecasts = np.einsum("ij,ij->i", x[1:] - x[0], gradients[1:] + gradients[0]) / 2
     rises = history.losses[numbers[1:], 0] - history.losses[origin, 0]
-    return bool(rises.max() > 4 * rises.min() > 0 and np.allclose(-forecasts, rises, 0.05, 0))
+    is_varied = rises.max() > _REVERSED_RANGE * rises.min() > 0
+    return bool(is_varied and np.allclose(-forecasts, rises, rtol=_REVERSED_TOLERANCE, atol=0))
 
 
 def _has_real_loss(history: History, number: int) -> bool:
     return number not in history.outside and history.loss(history.trials[number]) < STAND_IN
 
 
-def _stretch(dimension: Dimension, positions: Floats) -> Floats:
+def _jacobian(dimension: Dimension, positions: Floats) -> Floats:
     """The slope of a parameter's value by its position."""
     if type(dimension) is Interval:
         scaled = dimension.origin + positions[:, 0] * dimension.span
         return np.asarray(dimension.span * (np.exp(scaled) if dimension.log else 1))
-    below, above = (positions - _NUDGE).clip(0, 1 - _NUDGE), (positions + _NUDGE).clip(_NUDGE, 1)
+    below, above = (
+        (positions - _DIFFERENCE_STEP).clip(0, 1 - _DIFFERENCE_STEP),
+        (positions + _DIFFERENCE_STEP).clip(_DIFFERENCE_STEP, 1),
+    )
     rise = np.subtract(dimension.decode(above), dimension.decode(below))
     return np.asarray(rise / (above - below)[:, 0])
