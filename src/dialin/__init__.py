@@ -10,6 +10,7 @@ _HOMES = {
     "api": ["maximize", "minimize"],
     "core.current_trial": ["Pruned", "current_trial", "report"],
     "errors": [
+        "ConflictError",
         "ResultError",
         "SearchFailedError",
         "SpaceError",
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from dialin.core.results import WithGradient as WithGradient
     from dialin.core.trial import State as State
     from dialin.core.trial import Trial as Trial
+    from dialin.errors import ConflictError as ConflictError
     from dialin.errors import ResultError as ResultError
     from dialin.errors import SearchFailedError as SearchFailedError
     from dialin.errors import SpaceError as SpaceError

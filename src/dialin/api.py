@@ -10,7 +10,7 @@ from dialin.executors.job import Objective
 from dialin.pruners import Pruner
 from dialin.samplers import Sampler
 from dialin.space.space import Constraint, SpaceSpec
-from dialin.study.search import Callback, Earlier, Study
+from dialin.study import Callback, Earlier, Study
 
 
 class StudyOptions(TypedDict, total=False):
@@ -27,7 +27,7 @@ class StudyOptions(TypedDict, total=False):
     warm_start: Earlier | Iterable[Earlier]
 
 
-class Options(StudyOptions, total=False):
+class SearchOptions(StudyOptions, total=False):
     """Those, `metric` and the keywords of `Study.optimize`, for editors and type checkers."""
 
     metric: str | None
@@ -48,27 +48,49 @@ class Options(StudyOptions, total=False):
 
 
 def minimize(
-    objective: Objective, space: SpaceSpec, n_trials: int | None = None, **options: Unpack[Options]
+    objective: Objective,
+    space: SpaceSpec,
+    n_trials: int | None = None,
+    **options: Unpack[SearchOptions],
 ) -> Study:
     """Search `space` for the params that make `objective(params)` least, and return the study.
 
-    `options` are the keywords of `Study` and of `Study.optimize`, and `metric`, which names the
-    entry to optimise when the objective returns a dict.
+    Example:
+        space = {"lr": dialin.Float(1e-5, 1, log=True), "depth": range(1, 10)}
+        study = dialin.minimize(validation_loss, space, n_trials=50)
+        print(study.best_params)
+
+    Args:
+        objective: Gets a dict of params, and returns a number or a dict of metrics.
+        space: The search space: a dict with the range or the choices of each parameter.
+        n_trials: The study's total. It is 100 unless another stop rule is given.
+        **options: The keywords of `Study` and of `Study.optimize`, and `metric`, which names the
+            entry to optimise when the objective returns a dict.
     """
     return _search("minimize", objective, space, n_trials, dict(options))
 
 
 def maximize(
-    objective: Objective, space: SpaceSpec, n_trials: int | None = None, **options: Unpack[Options]
+    objective: Objective,
+    space: SpaceSpec,
+    n_trials: int | None = None,
+    **options: Unpack[SearchOptions],
 ) -> Study:
-    """Like `minimize`, for the greatest value."""
+    """Search `space` for the params that make `objective(params)` greatest, and return the study.
+
+    Args:
+        objective: Gets a dict of params, and returns a number or a dict of metrics.
+        space: The search space: a dict with the range or the choices of each parameter.
+        n_trials: The study's total. It is 100 unless another stop rule is given.
+        **options: As for `minimize`.
+    """
     return _search("maximize", objective, space, n_trials, dict(options))
 
 
 def _search(
     way: str, objective: Objective, space: SpaceSpec, n_trials: int | None, options: dict[str, Any]
 ) -> Study:
-    check_keywords(way, options, ["objective", "space", "n_trials", *Options.__annotations__])
+    check_keywords(way, options, ["objective", "space", "n_trials", *SearchOptions.__annotations__])
     if callable(space) and not callable(objective):
         raise TypeError(f"The objective comes first: {way}(objective, space).")
     options["direction"] = _direction(way, options.pop("metric", None), options.get("direction"))

@@ -28,6 +28,10 @@ class StorageError(OSError, ValueError):
     """A study file cannot be used. Nothing in it was overwritten."""
 
 
+class ConflictError(RuntimeError):
+    """A study changed during a `transaction`, so none of that was written."""
+
+
 class HarnessError(OSError):
     """Dialin itself could not run a trial. The search stops, and the trial runs again later."""
 

@@ -112,7 +112,7 @@ def _scene(study: Study, goal: str | None) -> tuple[PlotData, int]:
             f"A plot needs a Study, not {type(study).__name__}."
             " Use dialin.load(path) for a file, or search.study_ for a SearchCV."
         )
-    scene = PlotData(study._history)
+    scene = PlotData(study.history)
     return scene, goal_index(scene.history, goal)
 
 

@@ -211,7 +211,8 @@ def test_quick_commands_load_no_heavy_library(cli):
     script = (
         "import sys; from dialin.cli import main;"
         "main('tell wine.db 0 1'.split()); main('best wine.db'.split());"
-        "assert not {'scipy.linalg', 'pandas', 'sklearn', 'rich', 'plotly'} & set(sys.modules)"
+        "assert not {'scipy', 'pandas', 'sklearn', 'rich', 'plotly'} & set(sys.modules);"
+        "assert not {'dialin.samplers', 'dialin.executors'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
     assert cli.json("best wine.db")["value"] == 1
@@ -248,3 +249,11 @@ def test_the_wine_example(capsys):
     example["main"](["--seeds", "2"])
     means = dict(re.findall(r"(\w+) +mean ([\d.]+)", capsys.readouterr().out))
     assert float(means["Bayesian"]) > max(float(means["grid"]), float(means["random"]))
+
+
+def test_advice_is_in_the_words_of_the_interface_in_use(cli):
+    cli.new('yeast = ["wild", "cultured"]')
+    cli("ask wine.db -n 2")
+    assert "Widen it, or use --allow-repeats." in cli.error("ask wine.db")
+    with pytest.raises(dialin.SpaceExhaustedError, match="set allow_repeats=True"):
+        dialin.load("wine.db").ask()

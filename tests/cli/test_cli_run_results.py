@@ -12,7 +12,6 @@ import dialin
 from dialin.cli.programs.child import Child
 from dialin.cli.programs.result_file import alone_in
 from dialin.cli.programs.sources import sources
-from dialin.core.events import Noted
 from dialin.errors import HarnessError
 
 RUN = "run job.db --minimize loss --seed 0 --sampler grid"
@@ -47,7 +46,7 @@ def older_study(command, params, value=1):
 
     objective.source_digest = None
     study.optimize(objective, 1, progress=False)
-    study._journal.write(lambda _: [Noted({"command": command, "logs": "default"})])
+    study.annotate({"command": command, "logs": "default"})
 
 
 def test_an_ambiguous_value_fails_until_a_pattern_picks_it(cli):

@@ -9,6 +9,7 @@ import dialin
 from dialin.cli.sheets import lookup
 from dialin.core.events import Added, Finished
 from dialin.core.trial import State
+from dialin.storage.sqlite import SqliteStorage
 
 SPACE = "heat = { low = 0.0, high = 200.0 }\ndays = { low = 1, high = 90 }"
 HEADER = "heat,days,score\n"
@@ -261,7 +262,8 @@ def test_an_export_masks_what_an_older_file_holds(cli, load, form):
     url = "https://ana:s3cr3t99@example.org"
     failure = Finished(0, 0, State.FAILED, error=f"No {url}", notes={"api_key": "k3y4567890"})
     added = Added(0, {"key": "password=hunter22"}, 0.0)
-    dialin.load("old.db")._journal.write(lambda history: [added, failure])
+    file = SqliteStorage("old.db", None, create=False)
+    assert file.append([added, failure], len(file.read(0)))
     export = cli(f"export old.db {form}").out
     assert "s3cr3t99" not in export
     assert "k3y4567890" not in export

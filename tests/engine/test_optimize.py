@@ -166,7 +166,7 @@ def test_minimize_declares_every_keyword_of_a_study_and_its_search():
     of_study = inspect.signature(dialin.Study).parameters.keys() - {"space"}
     of_search = [*inspect.signature(dialin.Study.optimize).parameters][3:]
     assert api.StudyOptions.__annotations__.keys() == of_study
-    assert api.Options.__annotations__.keys() == {*of_study, *of_search, "metric"}
+    assert api.SearchOptions.__annotations__.keys() == {*of_study, *of_search, "metric"}
 
 
 def test_a_mistaken_confirm_leaves_nothing_enqueued():

@@ -53,7 +53,7 @@ def test_a_slow_starter_with_a_long_tail_runs_on_to_win(rate):
 def test_a_near_miss_that_started_slowly_is_rated_above_a_quick_start_that_stalled():
     study = in_turn(training(boosted, 500), [0.06, 0.001, 0.01, 0.5])
     assert states(study) == "ccpp"
-    best, _, slow, stalled = final_losses(study._history)
+    best, _, slow, stalled = final_losses(study.history)
     assert best < slow < stalled
     assert stalled == pytest.approx(boosted(0.5, 500), rel=0.05)
 
@@ -69,7 +69,7 @@ def test_the_estimate_is_for_the_rounds_that_the_trial_would_have_had():
     points = [{"x": x, "rounds": n} for x, n in [(0, 400), (0.3, 20), (0.3, 400)]]
     study = in_turn(objective, points, {**SPACE, "rounds": range(1, 500)})
     truth = [point["x"] + 10 / point["rounds"] ** 0.5 for point in points]
-    np.testing.assert_allclose(final_losses(study._history), truth, rtol=0.15)
+    np.testing.assert_allclose(final_losses(study.history), truth, rtol=0.15)
 
 
 @pytest.mark.parametrize(("first", "stride"), [(0, 1), (1000, 1000), (-30, 0.5)])
@@ -157,7 +157,7 @@ def test_estimates_rank_pruned_trials_as_their_results_would_have():
     points = [0.1, *np.random.default_rng(0).uniform(0.2, 1, 6)]
     study = in_turn(training(lambda x, step: x + 1 / step), points)
     assert states(study) == "ccppppp"
-    np.testing.assert_array_equal(np.argsort(final_losses(study._history)), np.argsort(points))
+    np.testing.assert_array_equal(np.argsort(final_losses(study.history)), np.argsort(points))
 
 
 @pytest.mark.parametrize("sampler", ["gp", "tpe"])

@@ -12,7 +12,6 @@ import pytest
 
 import dialin
 from dialin import State
-from dialin.engine.by_hand import prune_by_hand, report_by_hand
 from dialin.pruners import Median, Pruner
 
 SPACE = {"x": dialin.Float(0, 1)}
@@ -177,7 +176,7 @@ def test_trials_handed_out_by_ask_report_and_are_closed_when_told_to_stop():
 
     def report(trial, value, step):
         pruner = Median(n_initial=1, min_steps=2)
-        return report_by_hand(study._journal, pruner, lambda h: h.trials[trial.number], value, step)
+        return study.report(trial, value, step, pruner=pruner)
 
     first, second, third = study.ask_batch(3)
     assert [report(first, 1.0, step) for step in (1, 2, 3)] == [False] * 3
@@ -189,4 +188,4 @@ def test_trials_handed_out_by_ask_report_and_are_closed_when_told_to_stop():
     assert study.trials[1].state is State.PRUNED
     with pytest.raises(ValueError, match="already pruned"):
         report(second, 2.0, 3)
-    assert prune_by_hand(study._journal, lambda h: h.trials[third.number]).state is State.PRUNED
+    assert study.prune(third).state is State.PRUNED

@@ -107,7 +107,7 @@ def test_a_pickled_copy_goes_on_as_the_original(name, space):
 
 
 def test_hints_are_small_json(name):
-    assert all(len(json.dumps(hints)) < 1000 for hints in usual(name)._history.hints.values())
+    assert all(len(json.dumps(hints)) < 1000 for hints in usual(name).history.hints.values())
 
 
 def test_maximising_mirrors_minimising(name, space):

@@ -134,12 +134,12 @@ def test_cmaes_starts_again_with_more_members_and_replays_it_all_from_the_log():
 
     sampler = CMAES(population_size=4)
     study = search(sampler, terraces, 250)
-    hints = study._history.hints.values()
+    hints = study.history.hints.values()
     assert [cmaes.Run(*h["cmaes_run"]).size for h in hints if "cmaes_run" in h][:2] == [4, 8]
 
     forgetful = dialin.Study(SPACE, sampler=sampler, seed=0)
     for n_trials in range(25, 251, 25):
-        forgetful._history.cache.clear()
+        forgetful.history.cache.clear()
         forgetful.optimize(terraces, n_trials, progress=False)
     assert tried(forgetful) == tried(study)
 

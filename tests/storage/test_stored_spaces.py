@@ -45,7 +45,7 @@ def test_what_a_file_cannot_hold_is_read_but_not_searched(tmp_path, parameter):
     study = dialin.minimize(lambda p: p["x"], space, 25, seed=0, storage=tmp_path / "a.db")
     loaded = dialin.load(tmp_path / "a.db")
     assert f"in trial {study.best_trial.number}" in str(loaded)
-    assert np.isfinite(loaded._history.points[:, -1]).all()
+    assert np.isfinite(loaded.history.points[:, -1]).all()
     with pytest.raises(ValueError, match=r"load\(path, space="):
         loaded.ask()
 
@@ -61,8 +61,8 @@ def test_opening_again_with_the_same_space_writes_nothing(tmp_path):
     options = {"storage": tmp_path / "a.db", "limits": {"value": (0, None)}, "allow_repeats": True}
     first = dialin.Study(space, **options)
     first.annotate(data="v1")
-    n_events = first._history.n_events
+    n_events = first.history.n_events
     dialin.Study(space, **options).annotate(data="v1")
     again = dialin.load(tmp_path / "a.db", space=space)
-    assert again._history.n_events == n_events
+    assert again.history.n_events == n_events
     assert (again.notes, again.limits) == ({"data": "v1"}, {"value": (0.0, None)})

@@ -102,9 +102,9 @@ def test_a_few_parameters_stand_out_among_many_in_a_long_study():
 def test_each_goal_has_its_own_shares():
     study = two_goals()
     assert study.importance().goal == "loss"
-    assert importance(study._history, "speed")["depth"] > 0.95
+    assert importance(study.history, "speed")["depth"] > 0.95
     with pytest.raises(ValueError, match="'sped' is not a goal"):
-        importance(study._history, "sped")
+        importance(study.history, "sped")
 
 
 def test_it_reads_as_a_sorted_dict_and_is_the_same_from_a_file(tmp_path):

@@ -14,7 +14,7 @@ from dialin.visualization.report.page import as_json, content_of
 
 
 def answer_of(study):
-    markup = content_of(study._history)["answer"]
+    markup = content_of(study.history)["answer"]
     return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
 
 
@@ -101,7 +101,7 @@ def test_any_space_with_any_results_makes_a_page(seed):
         values = {goal: pool[rng.integers(len(pool))] for goal in direction}
         is_failure = any(isinstance(value, Exception) for value in values.values())
         study.fail(trial) if is_failure else study.tell(trial, values)
-    content = content_of(study._history)
+    content = content_of(study.history)
     assert "<" not in as_json(content)
     assert {len(column["cells"]) for column in content["table"]} == {20}
 

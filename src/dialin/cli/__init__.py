@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from dialin.cli.arguments import COMMANDS, UsageError, parse
-from dialin.cli.output import in_command_words, one_line
+from dialin.cli.output import one_line
+from dialin.errors import is_command_line
 
 _EXPECTED = (OSError, ValueError, RuntimeError)  # every error of Dialin's own is one of these
 
@@ -24,6 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Whatever the locale, since an export that is redirected to a file must import back.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    token = is_command_line.set(True)
     try:
         command, options = parse(sys.argv[1:] if argv is None else argv)
         module, _, function = COMMANDS[command].handler.partition(":")
@@ -38,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         print(f"dialin: {one_line(_message(error))}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
+    finally:
+        is_command_line.reset(token)
     return 0
 
 
@@ -50,4 +54,4 @@ def _message(error: Exception) -> str:
         return f"Cannot use {error.filename}: {error.strerror}."
     if not isinstance(error, _EXPECTED):
         return f"Unexpected {error!r}. Set DIALIN_TRACEBACK=1 to see where it came from."
-    return in_command_words(" ".join([str(error), *getattr(error, "__notes__", [])]))
+    return " ".join([str(error), *getattr(error, "__notes__", [])])

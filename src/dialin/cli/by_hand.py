@@ -8,6 +8,7 @@ from dialin.cli.arguments import UsageError
 from dialin.cli.output import (
     NEVER_BEST,
     brief,
+    needed_metrics,
     outcome_of,
     pairs,
     print_json,
@@ -17,35 +18,32 @@ from dialin.cli.output import (
     trial_json,
 )
 from dialin.cli.sheets.cells import Spellings, read_number
-from dialin.cli.sheets.entries import NO_CAUSE, Entry, changes
-from dialin.cli.studies import (
-    command_line,
-    journal_of,
-    open_journal,
-    open_study,
-    trial_of,
-)
-from dialin.core.events import Event
+from dialin.cli.sheets.entries import Entry, record, what_is_new
+from dialin.cli.studies import command_line, open_study
 from dialin.core.history import History
 from dialin.core.trial import State, Trial
+from dialin.engine.declaration import searchable_space
+from dialin.engine.telling import NO_CAUSE, find_trial
 from dialin.errors import did_you_mean
+from dialin.study import resumable
+
+_OPEN_TRIALS_SHOWN = 20
 
 
 def new(options: Namespace) -> None:
-    from dialin.cli.settings import existing, goals_for, set_up, stored_spec
+    from dialin.cli.settings import goals_for, set_up, stored_spec
     from dialin.cli.space_file import read_space
 
-    earlier = existing(options)
+    earlier = resumable(options.file, options.name)
     if earlier and not options.update:
         raise ValueError(
-            f"There is already {earlier.storage}. Add --update to change its space and keep its"
+            f"There is already {earlier.location}. Add --update to change its space and keep its"
             " trials, or start a new study with another --name or file."
         )
     if not (options.space or earlier):
         raise UsageError("Give the parameters with --space FILE. See `dialin new --help`.")
     spec = read_space(options.space) if options.space else stored_spec(options)
-    history = journal_of(set_up(options, spec, goals_for(options, earlier), earlier)).history
-    print_space(history)
+    print_space(set_up(options, spec, goals_for(options, earlier), earlier).history)
     print_lines(f"Next: {command_line('ask', options)}")
 
 
@@ -53,7 +51,7 @@ def ask(options: Namespace) -> None:
     study = open_study(options)
     if (sampler := study.notes.get("sampler", "auto")) != "auto":
         study = open_study(options, sampler=sampler)
-    trials, history = study.ask_batch(options.n), journal_of(study).history
+    trials, history = study.ask_batch(options.n), study.history
     if options.json:
         return print_json([{"number": trial.number, "params": trial.params} for trial in trials])
     print_trials(history, trials, with_results=False)
@@ -61,31 +59,28 @@ def ask(options: Namespace) -> None:
     if len(trials) < options.n:
         print(f"The space had only {len(trials):,} untried left.")
     if others := [n for n in history.pending if n not in {trial.number for trial in trials}]:
-        more = ", ..." if len(others) > 20 else ""
-        print(f"Also open: {', '.join(map(str, others[:20]))}{more}")
-    names = _needed(history)
+        more = ", ..." if len(others) > _OPEN_TRIALS_SHOWN else ""
+        print(f"Also open: {', '.join(map(str, others[:_OPEN_TRIALS_SHOWN]))}{more}")
+    names = needed_metrics(history)
     results = " ".join(f"{name}=..." for name in names) if names[1:] else names[0].upper()
     return print_lines(f"Then: {command_line('tell', options, f'{trials[0].number} {results}')}")
 
 
 def tell(options: Namespace) -> None:
+    study, number = open_study(options), options.number
+    history = study.history
     if options.set:
-        open_study(options)._required_space()
-    journal, number = open_journal(options), options.number
-    before = trial_of(journal.history, number)
-    entry, was = _entry(options, journal.history), _state(journal.history, before)
-
-    def decide(history: History) -> list[Event]:
-        trial = history.trials[number]
-        if trial.state is not State.RUNNING and not options.amend:
-            raise ValueError(
-                f"Trial {number} has ended already: {outcome_of(history, trial)}. Add --amend to"
-                " correct it."
-            )
-        return changes(history, trial, entry)
-
-    journal.write(decide)
-    history = journal.history
+        searchable_space(history)
+    before = find_trial(history, number)
+    entry, was = _entry(options, history), _state(history, before)
+    if before.state is not State.RUNNING and not options.amend:
+        raise ValueError(
+            f"Trial {number} has ended already: {outcome_of(history, before)}. Add --amend to"
+            " correct it."
+        )
+    if change := what_is_new(history, before, entry):
+        record(study, before, change)
+    history = study.history
     trial = history.trials[number]
     if options.json:
         return print_json(trial_json(history, trial))
@@ -103,10 +98,6 @@ def _state(history: History, trial: Trial) -> str:
     return f"{outcome_of(history, trial)}, with {pairs(history.labels[trial.number])}"
 
 
-def _needed(history: History) -> list[str]:
-    return list(dict.fromkeys([*history.goals, *history.limits]))
-
-
 def _entry(options: Namespace, history: History) -> Entry:
     if options.failed is not None and options.results:
         raise UsageError("Give a result or --failed, not both.")
@@ -120,7 +111,7 @@ def _entry(options: Namespace, history: History) -> Entry:
 
 
 def _metrics(words: list[str], history: History) -> Iterator[tuple[str, float]]:
-    needed = _needed(history)
+    needed = needed_metrics(history)
     for word in words:
         name, is_named, text = (part.strip() for part in word.rpartition("="))
         if not is_named and len(history.goals) > 1:

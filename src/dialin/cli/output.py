@@ -1,4 +1,4 @@
-"""What commands print: tables, spaces, JSON, and the engine's advice in their own words."""
+"""What commands print: tables, spaces and JSON."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,27 +15,7 @@ from dialin.space.records import Record
 NEVER_BEST = "so guiding the search but never named best"
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_COMMAND_WORDS = {
-    r"another name=": "another --name",
-    r"give a name": "give --name",
-    r"set allow_repeats=True": "use --allow-repeats",
-    r"set retry_failed=False": "use --new-points",
-    r"The point \{.*\} has no value for": "There is no value for",
-    r"after trial_timeout=": "after ",
-    r"with limits=": "with --limit",
-    r"^direction must name": "A study needs",
-    r"Widen it, enqueue a point, or": "Widen it, or",
-    r"Use dialin\.Float for fractions": "Write its bounds with a decimal point",
-    r"Give a range: When\(.*": "Give a range: when = { parent = { low = ..., high = ... } }.",
-    r"To search on, use dialin\.load": "It can only be changed from Python, with dialin.load",
-    r"\b(?:Float|Int)\(([^,()]+), ([^,()]+)[^()]*\)": r"\1..\2",
-}
-
-
-def in_command_words(message: str) -> str:
-    for python, ours in _COMMAND_WORDS.items():
-        message = re.sub(python, ours, message)
-    return message
+_CHOICES_SHOWN = 20
 
 
 def one_line(text: str) -> str:
@@ -69,6 +49,11 @@ def brief(label: Any) -> str:
 
 def pairs(named: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={brief(value)}" for name, value in named.items())
+
+
+def needed_metrics(history: History) -> list[str]:
+    """The metrics that every result must have: the goals, then those with a limit."""
+    return list(dict.fromkeys([*history.goals, *history.limits]))
 
 
 def results_of(history: History, trial: Trial) -> dict[str, float]:
@@ -110,12 +95,13 @@ def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 
 def print_trials(history: History, trials: Sequence[Trial], with_results: bool = True) -> None:
     names = history.space.names
-    metrics = list(dict.fromkeys([*history.goals, *history.limits])) * with_results
-    rows = [["trial", *["state"] * with_results, *metrics, *names]]
+    metrics = needed_metrics(history)
+    rows = [["trial", "state", *metrics, *names] if with_results else ["trial", *names]]
     for trial in trials:
-        results, labels = results_of(history, trial), history.labels[trial.number]
-        row = [str(trial.number), *[state_of(history, trial)] * with_results]
-        row += [brief(results.get(metric, "-")) for metric in metrics]
+        row, labels = [str(trial.number)], history.labels[trial.number]
+        if with_results:
+            results = results_of(history, trial)
+            row += [state_of(history, trial), *(brief(results.get(m, "-")) for m in metrics)]
         rows.append(row + [brief(labels.get(name, "-")) for name in names])
     print_table(rows)
 
@@ -134,20 +120,25 @@ def print_space(history: History) -> None:
 
 def _described(record: Record) -> str:
     conditions = [f"{each['parent']} is {_values(each)}" for each in record.get("when", [])]
-    when = f", only when {' and '.join(conditions)}" * bool(conditions)
+    when = f", only when {' and '.join(conditions)}" if conditions else ""
     if "drawn" in record:
         return f"{record['text']}{when}"
     if "choices" in record:
         return f"{'one of' if len(record['choices']) > 1 else 'always'} {_values(record)}{when}"
     is_whole, step = type(record["low"]) is int, record.get("step")
-    steps = f" in steps of {step}" * (step is not None and not (is_whole and step == 1))
-    kind = "whole numbers" if is_whole else "real numbers"
-    return f"{kind} {_values(record)}{steps}{', log scale' * ('log' in record)}{when}"
+    text = f"{'whole' if is_whole else 'real'} numbers {_values(record)}"
+    if step is not None and not (is_whole and step == 1):
+        text += f" in steps of {step}"
+    if "log" in record:
+        text += ", log scale"
+    return text + when
 
 
 def _values(record: Record) -> str:
     if "choices" not in record:
         return f"from {record['low']} to {record['high']}"
     choices = record["choices"]
-    rest = f" | ... ({len(choices):,} in all)" * (len(choices) > 20)
-    return " | ".join(as_text(choice) or "''" for choice in choices[:20]) + rest
+    text = " | ".join(as_text(choice) or "''" for choice in choices[:_CHOICES_SHOWN])
+    if len(choices) > _CHOICES_SHOWN:
+        text += f" | ... ({len(choices):,} in all)"
+    return text

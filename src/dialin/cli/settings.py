@@ -4,17 +4,14 @@ import re
 import shlex
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from dialin.cli.arguments import UsageError
-from dialin.core.events import Created
 from dialin.core.goals import Goals, Limits, read_goals
 from dialin.core.history import History, Setup
+from dialin.engine.declaration import searchable_space
 from dialin.space.records import rebuild_specs, record_space
 from dialin.space.space import Space
-from dialin.storage.journal import Journal
-from dialin.storage.sqlite import SqliteStorage
 from dialin.study import Study, load
 
 _LIMIT = re.compile(r"(.+?)\s*(<=|>=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)", re.IGNORECASE)
@@ -22,18 +19,7 @@ _ARITHMETIC = re.compile(r"[\w)] *(?:[+^]|\*+) *[-\w(.]|[\w)] +[-/] +[\w(.]")
 _OPERAND = re.compile(r"(?<![^\W\d])(?!e-?\d)[^\W\d][\w.]*+(?!\()")  # a name, but no function's
 
 
-def existing(options: Namespace) -> Journal | None:
-    """The study that a command would resume, if there is one. No file is made."""
-    if not Path(options.file).expanduser().is_file():
-        return None
-    journal = Journal(SqliteStorage(options.file, options.name, create=True), Setup(None))
-    history = journal.read()
-    if journal.fault:
-        journal.write(lambda _: [])  # refuses, and names the repaired copy
-    return journal if history.n_events else None
-
-
-def goals_for(options: Namespace, earlier: Journal | None) -> Goals:
+def goals_for(options: Namespace, earlier: Study | None) -> Goals:
     """The goals given, or else the study's own. They are settled by its first result."""
     if not options.goals:
         if earlier is None:
@@ -48,13 +34,13 @@ def goals_for(options: Namespace, earlier: Journal | None) -> Goals:
     if goals != began and earlier.history.has_results:
         flags = shlex.join(word for metric, way in began.items() for word in (f"--{way}", metric))
         raise ValueError(
-            f"Cannot resume {earlier.storage} with another direction or metric. Go on with {flags},"
-            " as it began, or start a new study with another --name or file."
+            f"Cannot resume {earlier.location} with another direction or metric. Go on with"
+            f" {flags}, as it began, or start a new study with another --name or file."
         )
     return began if goals == began else goals  # in their stored order
 
 
-def limits_for(options: Namespace, earlier: Journal | None, parameters: Sequence[str]) -> Limits:
+def limits_for(options: Namespace, earlier: Study | None, parameters: Sequence[str]) -> Limits:
     """The limits given, or else the study's own."""
     if not options.limit:
         return earlier.history.limits if earlier else {}
@@ -83,7 +69,7 @@ def _check_is_metric(name: str, parameters: Sequence[str], goals: Sequence[str])
         )
 
 
-def set_up(options: Namespace, spec: Any, goals: Goals, earlier: Journal | None) -> Study:
+def set_up(options: Namespace, spec: Any, goals: Goals, earlier: Study | None) -> Study:
     """Create or resume a study. What the options leave out stays as it was."""
     known = earlier.history if earlier else History(Setup(None))
     limits = limits_for(options, earlier, Space(spec).names)
@@ -92,8 +78,8 @@ def set_up(options: Namespace, spec: Any, goals: Goals, earlier: Journal | None)
         raise UsageError("The gradient sampler needs slopes, which only Python objectives give.")
     if shared := [name for name in Space(spec).names if name in goals or name in limits]:
         raise ValueError(f"{shared[0]!r} is both a parameter and a result. Rename one of them.")
-    if earlier and goals != known.goals:  # `Study` would take only a renamed metric
-        earlier.write(lambda history: [] if history.has_results else [Created(goals, history.seed)])
+    if earlier and goals != known.goals:
+        earlier.set_direction(goals)
     study = Study(
         spec,
         goals,
@@ -110,7 +96,7 @@ def set_up(options: Namespace, spec: Any, goals: Goals, earlier: Journal | None)
 
 def stored_spec(options: Namespace) -> list[dict[str, Any]]:
     """The study's own space, as `Study` takes one."""
-    return rebuild_specs(record_space(load(options.file, options.name)._required_space()))
+    return rebuild_specs(record_space(searchable_space(load(options.file, options.name).history)))
 
 
 def _read_limits(rules: list[str]) -> Limits:

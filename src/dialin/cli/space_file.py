@@ -40,7 +40,9 @@ def bounded(low: Any, high: Any, log: bool = False, step: Any = None) -> Float |
             "the range 0 to 1 is ambiguous. Write its bounds as 0.0 and 1.0 for real numbers, or"
             " list 0 and 1 as choices"
         )
-    return (Int if is_whole else Float)(low, high, log=log, step=step)
+    if is_whole:
+        return Int(low, high, log=log, step=step)
+    return Float(low, high, log=log, step=step)
 
 
 def _parameter(entry: Any) -> Any:

@@ -2,41 +2,27 @@
 
 import shlex
 from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from dialin.cli.arguments import UsageError
-from dialin.core.history import History, Setup
-from dialin.core.trial import Trial
-from dialin.storage.journal import Journal
-from dialin.storage.sqlite import SqliteStorage
+from dialin.errors import ConflictError
+from dialin.study import Study, load
 
-if TYPE_CHECKING:
-    from dialin.study import Study
+T = TypeVar("T")
 
 
-def open_journal(options: Namespace) -> Journal:
-    """Enough for most commands, and it loads no sampler or executor."""
-    journal = Journal(SqliteStorage(options.file, options.name, create=False), Setup(None))
-    journal.read()
-    return journal
-
-
-def open_study(options: Namespace, **settings: Any) -> "Study":
-    from dialin.study import load
-
+def open_study(options: Namespace, **settings: Any) -> Study:
     return load(options.file, options.name, **settings)
 
 
-def journal_of(study: "Study") -> Journal:
-    return study._journal
-
-
-def trial_of(history: History, number: int) -> Trial:
-    if number >= len(history.trials):
-        last = f"the last is {len(history.trials) - 1}" if history.trials else "ask for one first"
-        raise ValueError(f"There is no trial {number}: {last}.")
-    return history.trials[number]
+def atomically(study: Study, change: Callable[[Study], T]) -> T:
+    """Make a change in one transaction, and make it afresh if another program wrote first."""
+    while True:
+        with suppress(ConflictError), study.transaction() as draft:
+            return change(draft)
 
 
 def command_line(command: str, options: Namespace, rest: str = "") -> str:

@@ -13,17 +13,18 @@ from dialin.cli.output import NEVER_BEST, print_json, print_lines, trial_json
 from dialin.cli.sheets.exporting import export_csv, mailable_trials
 from dialin.cli.sheets.importing import Imported, import_csv
 from dialin.cli.sheets.table import SheetError
-from dialin.cli.studies import check_not_the_study, journal_of, open_journal, open_study
+from dialin.cli.studies import check_not_the_study, open_study
+from dialin.engine.declaration import searchable_space
 
 _MARKS = {"point": ".", "comma": ","}
 
 
 def import_(options: Namespace) -> None:
     study = open_study(options)
-    study._required_space()
+    searchable_space(study.history)
     try:
         imported = import_csv(
-            journal_of(study),
+            study,
             _read_text(options.sheet, options.encoding),
             mark=_MARKS.get(options.decimal),
             amend=options.amend,
@@ -94,7 +95,7 @@ def _listed(noun: str, numbers: Sequence[int]) -> str:
 
 
 def export(options: Namespace) -> None:
-    history = open_journal(options).history
+    history = open_study(options).history
     with _destination(options) as file, redirect_stdout(file):
         if options.json:
             print_json([trial_json(history, trial) for trial in mailable_trials(history)])

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -20,28 +19,21 @@ from dialin.cli.output import (
     results_of,
     trial_json,
 )
-from dialin.cli.studies import (
-    check_not_the_study,
-    command_line,
-    journal_of,
-    open_journal,
-    open_study,
-    trial_of,
-)
-from dialin.core.events import Added, Amended, Event, Finished, Started
+from dialin.cli.studies import check_not_the_study, command_line, open_study
 from dialin.core.history import History
 from dialin.core.trial import State, Trial
-from dialin.storage.journal import Journal
+from dialin.engine.telling import find_trial
+from dialin.engine.trial_log import LogEntry
+from dialin.study import Study
 
-_LATEST = 20
+_LATEST = 20  # how many trials `show` lists, besides the open ones
 
 
 def show(options: Namespace) -> None:
     study = open_study(options)
-    journal = journal_of(study)
-    history = journal.history
+    history = study.history
     if options.number is not None:
-        return _show_trial(journal, trial_of(history, options.number), options)
+        return _show_trial(study, find_trial(history, options.number), options)
     if options.json:
         if notice := edit_notice(history, history.front):
             print(notice, file=sys.stderr)
@@ -77,9 +69,8 @@ def _study_json(history: History) -> dict[str, Any]:
     }
 
 
-def _show_trial(journal: Journal, trial: Trial, options: Namespace) -> None:
-    history = journal.history
-    log = list(_log_of(trial.number, journal.storage.read(0), history))
+def _show_trial(study: Study, trial: Trial, options: Namespace) -> None:
+    history, log = study.history, list(map(_entry_json, study.log(trial)))
     if options.json:
         return print_json(trial_json(history, trial) | {"reports": trial.reports, "log": log})
     print_lines(f"Trial {trial.number}: {outcome_of(history, trial)}")
@@ -93,30 +84,24 @@ def _show_trial(journal: Journal, trial: Trial, options: Namespace) -> None:
     return print_table(rows, indent="  ")
 
 
-def _log_of(number: int, events: Sequence[Event], history: History) -> Iterator[dict[str, Any]]:
-    for event in events:
-        if not (isinstance(event, Started | Added | Finished | Amended) and event.number == number):
-            continue
-        said: dict[str, Any] = dict(getattr(event, "params", None) or {})
-        if isinstance(event, Finished | Amended):
-            said |= dict(zip(history.goals, event.values or (), strict=False)) | (
-                event.metrics or {}
-            )
-        if isinstance(event, Finished):
-            said |= {"error": event.error.partition("\n")[0]} if event.error else {}
-            yield {"event": event.state, "said": said}
-        else:
-            time = datetime.fromtimestamp(event.time).isoformat(" ", "seconds")
-            yield {"event": type(event).__name__.lower(), "time": time, "said": said}
+def _entry_json(entry: LogEntry) -> dict[str, Any]:
+    said = (entry.params or {}) | (entry.metrics or {})
+    if entry.cause:
+        said["error"] = entry.cause
+    if entry.time is None:
+        return {"event": entry.event, "said": said}
+    time = datetime.fromtimestamp(entry.time).isoformat(" ", "seconds")
+    return {"event": entry.event, "time": time, "said": said}
 
 
 def best(options: Namespace) -> None:
-    history = open_journal(options).history
+    study = open_study(options)
+    history = study.history
     if notice := edit_notice(history, history.front):
         print(notice, file=sys.stderr if options.json else sys.stdout)
     if len(history.goals) > 1:
         return _best_of_several(history, options)
-    trial = history.best or open_study(options).best_trial  # which says why there is none
+    trial = study.best_trial
     if options.json:
         return print_json({"number": trial.number, "value": trial.value, "params": trial.params})
     print_lines(f"Trial {trial.number}: {outcome_of(history, trial)}")

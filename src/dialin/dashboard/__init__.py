@@ -15,7 +15,13 @@ _LOOPBACK = "127.0.0.1"
 
 
 def serve(path: str | os.PathLike[str], name: str | None = None, port: int = DEFAULT_PORT) -> None:
-    """Print the page's address, and serve it until Ctrl-C. Port 0 takes any free one."""
+    """Print the page's address, and serve it until Ctrl-C.
+
+    Args:
+        path: The study's file.
+        name: Which study, if the file holds several.
+        port: On this machine. 0 takes any free one.
+    """
     if type(port) is not int or not 0 <= port <= 65_535:
         raise ValueError(f"port must be a whole number from 0 to 65535, not {port!r}.")
     app = create_app(path, name)

@@ -35,7 +35,7 @@ class Feed:
 
     def _open(self) -> None:
         self._study, self._file = load(self._path, self._name), self._identity()
-        self._fault = self._study._journal.fault
+        self._fault = self._study.fault
         self._content: Content = {}
         self._n_events, self._rest_until = -1, 0.0
 
@@ -47,11 +47,9 @@ class Feed:
             if self._identity() != self._file:  # deleted to start afresh, or replaced
                 self._open()
             if time.monotonic() >= self._rest_until:
-                journal = self._study._journal
-                journal.read()
-                if journal.fault != self._fault:
+                if self._study.fault != self._fault:
                     self._open()  # another file was copied over it
-                history, started = self._study._history, time.thread_time()
+                history, started = self._study.history, time.thread_time()
                 if history.n_events != self._n_events:
                     self._content = content_of(history) | {"version": str(time.time_ns())}
                     self._n_events, work = history.n_events, time.thread_time() - started
@@ -60,6 +58,12 @@ class Feed:
 
 
 def create_app(path: str | os.PathLike[str], name: str | None = None) -> Starlette:
+    """The dashboard as an ASGI application.
+
+    Args:
+        path: The study's file.
+        name: Which study, if the file holds several.
+    """
     feed = Feed(path, name)
     title = Path(path).name + (f" · {name}" if name else "")
 

@@ -1,18 +1,21 @@
-"""Creating a study in a log, or checking that it is the one already there."""
+"""What a log says of the whole study: declaring it, checking it on resuming, and changing it."""
 
 import secrets
+from collections.abc import Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
 from dialin.core.events import Created, Event, Noted, Reseeded, Scoped
 from dialin.core.goals import Goals, Limits, direction_of
 from dialin.core.history import History
-from dialin.space.records import record_space
+from dialin.core.json_values import as_json
+from dialin.core.redaction import redact_notes
+from dialin.errors import worded
+from dialin.space.records import is_exact, record_space
 from dialin.space.space import Space
 from dialin.storage.journal import Journal
 from dialin.storage.owners import is_alive
-
-_FRESH = "or start a new study with another name= or file"
 
 
 def declare(
@@ -50,17 +53,68 @@ def declare(
     journal.write(decide)
 
 
-def note_objective(journal: Journal, digest: str | None) -> None:
+def set_goals(journal: Journal, goals: Goals) -> None:
+    """Replace the goals, unless results have settled them."""
+
+    def decide(history: History) -> list[Created]:
+        if list(goals.items()) == list(history.goals.items()):
+            return []
+        if history.has_results:
+            raise ValueError(
+                "The direction cannot change once a trial has a result. Go on with"
+                f" {direction_of(history.goals)!r}, {_start_afresh()}."
+            )
+        if _is_searched(history):
+            raise ValueError("The direction cannot change during a search. Stop it first.")
+        return [Created(goals, history.seed)]
+
+    journal.write(decide)
+
+
+def annotate(journal: Journal, unmasked: Mapping[str, Any], notes: Mapping[str, Any]) -> None:
+    if not isinstance(unmasked, Mapping):
+        raise TypeError(f"Notes need names, as in annotate(data={unmasked!r}).")
+    new = as_json(unmasked) | redact_notes(as_json(notes))
+    journal.write(lambda history: [] if history.notes | new == history.notes else [Noted(new)])
+
+
+def note_objective(journal: Journal, digest: str) -> None:
     """Record which version of the objective runs the trials from here on."""
-    if digest is not None:
-        journal.write(lambda history: [] if history.digest == digest else [Noted({}, digest)])
+    if not isinstance(digest, str):
+        raise TypeError(f'digest must be text, such as "data:2", not {digest!r}.')
+    journal.write(lambda history: [] if history.digest == digest else [Noted({}, digest)])
+
+
+def searchable_space(history: History) -> Space:
+    """Today's space. Raises unless this program knows enough of it to place a point in it."""
+    own, scope = history.setup.space, history.scope
+    if history.space is own:
+        return history.space
+    is_stored_whole = scope is not None and not scope.constrained and is_exact(scope.space)
+    if own and (own.constraint or history.setup.related or not is_stored_whole):
+        raise ValueError(
+            "Another program has changed this study's space. To search on, open the study"
+            " again with the space that you want."
+        )
+    if not is_stored_whole:
+        way_on = worded("To search on, use", "It can only be changed from Python, with")
+        raise ValueError(
+            "This study's space has a constraint, objects or distributions, which a file cannot"
+            f" hold. {way_on} dialin.load(path, space=...)."
+        )
+    return history.space
+
+
+def _start_afresh() -> str:
+    return f"or start a new study with another {worded('name=', '--name')} or file"
 
 
 def _check_direction(journal: Journal, history: History, goals: Goals) -> None:
     if list(goals.items()) != list(history.goals.items()):
         raise ValueError(
             f"Cannot resume {journal.storage} with direction={direction_of(goals)!r}."
-            f" Go on with direction={direction_of(history.goals)!r}, as it began, {_FRESH}."
+            f" Go on with direction={direction_of(history.goals)!r}, as it began,"
+            f" {_start_afresh()}."
         )
 
 
@@ -70,15 +124,18 @@ def _check_space(journal: Journal, history: History, space: Space) -> None:
         if names.keys().isdisjoint(space.names):
             raise ValueError(
                 f"Cannot resume {journal.storage}: it searches other parameters altogether"
-                f" ({', '.join(names)}). Give it that space, {_FRESH}."
+                f" ({', '.join(names)}). Give it that space, {_start_afresh()}."
             )
 
 
 def _can_rename(history: History, goals: Goals) -> bool:
     """A misspelt metric fails every trial, and must not poison the file."""
     is_renamed = bool(history.trials) and list(goals) != list(history.goals)
-    is_searched = any(owner and is_alive(owner) for owner in history.owners.values())
-    return is_renamed and not (history.has_results or is_searched)
+    return is_renamed and not (history.has_results or _is_searched(history))
+
+
+def _is_searched(history: History) -> bool:
+    return any(owner and is_alive(owner) for owner in history.owners.values())
 
 
 def _scope(history: History, space: Space, limits: Limits, allow_repeats: bool) -> Scoped:

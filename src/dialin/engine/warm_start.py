@@ -1,4 +1,4 @@
-"""Earlier studies as points of today's space."""
+"""Transfer learning's input: earlier studies, as points of today's space."""
 
 import warnings
 from collections.abc import Sequence

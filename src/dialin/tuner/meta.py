@@ -70,7 +70,7 @@ class MetaTuner:
             storage=self.storage,
             name=self.name,
         )
-        history = study._history
+        history = study.history
         queued = (entry.params for entry in history.queue.values())
         n_held = Counter(labels.get(FID) for labels in chain(history.labels, queued))
         for fid in range(n_objectives):
@@ -78,7 +78,7 @@ class MetaTuner:
                 study.enqueue({FID: fid})
         schedule = Schedule(n_objectives * n_init, n_init, self.num_of_iterations, 1)
         run_rounds(study, self._evaluate, schedule, self.log_progress)
-        self.results = _with_fids(results_of(study._history, schedule))
+        self.results = _with_fids(results_of(study.history, schedule))
         self.objectives_evaluated = self.results[FID][len(self.results["random_params"]) :]
         self.objective_values_list = self.results["objective_values"][:]
         return self.results

@@ -53,11 +53,11 @@ def run_rounds(
         function, inner = objective.function, choose_executor(n_jobs=objective.n_jobs)
     else:
         inner = Batches(objective)
-    rounds = Rounds(inner, lambda: schedule.next_size(study._history))
+    rounds = Rounds(inner, lambda: schedule.next_size(study.history))
     n_checked = 0
 
     def is_done() -> bool:
-        history = study._history
+        history = study.history
         is_due = history.n_counted > schedule.n_opening and history.best and not history.n_running
         return bool(early_stopping and is_due and early_stopping(results_of(history, schedule)))
 

@@ -72,7 +72,7 @@ class Tuner:
         run_rounds(
             study, self.objective_function, schedule, config.log_progress, config.early_stopping
         )
-        self.results = results_of(study._history, schedule)
+        self.results = results_of(study.history, schedule)
         return self.results
 
 

@@ -3,7 +3,6 @@
 import sys
 
 from dialin.cli.output import outcome_of, pairs, visible
-from dialin.cli.studies import journal_of
 from dialin.core.history import History
 from dialin.core.trial import State, Trial
 from dialin.study import Study
@@ -21,7 +20,7 @@ class Commentary:
         self._n_complete = 0
 
     def __call__(self, study: Study, trial: Trial) -> None:
-        history = journal_of(study).history
+        history = study.history
         point = pairs(history.labels[trial.number])
         if trial.state is not State.FAILED:
             mark = "  (best so far)" if history.best == trial else ""

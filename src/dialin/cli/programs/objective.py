@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from dialin.cli.output import in_command_words
 from dialin.cli.programs.child import CHUNK_BYTES, Child
 from dialin.cli.programs.logs import shortened, tail, writing
 from dialin.cli.programs.mentions import names_in
@@ -32,7 +31,7 @@ _LAST_WORD_SECONDS = 0.25
 
 
 class ProgramError(Exception):
-    pass
+    """The program failed, or gave no result that is beyond doubt."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +163,8 @@ class Programs(Processes):
             return outcome
         cause = outcome.error.partition("\n")[0]
         kind, _, message = cause.partition(": ")
-        cause = message if kind == ProgramError.__name__ else in_command_words(cause)
+        if kind == ProgramError.__name__:
+            cause = message
         log = self._program.log(outcome.number, outcome.attempt)
         ending = [f"  | {line}" for line in tail(log, self._program.mask).splitlines()]
         # Progress shows the lines after the first, so the cause is there too.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dialin.cli.arguments import UsageError
-from dialin.cli.output import print_lines, print_space
+from dialin.cli.output import needed_metrics, print_lines, print_space
 from dialin.cli.programs.commentary import Commentary
 from dialin.cli.programs.logs import logs_beside, writing
 from dialin.cli.programs.objective import Program, Programs
@@ -24,24 +24,22 @@ from dialin.cli.programs.stored import (
     shown_command,
     unused_folder_name,
 )
-from dialin.cli.programs.template import BUILT_IN, Slot, Template, is_switch
+from dialin.cli.programs.template import BUILT_IN, Placeholder, Template, is_switch
 from dialin.cli.programs.units import Units
-from dialin.cli.settings import existing, goals_for, limits_for, set_up, stored_spec
+from dialin.cli.settings import goals_for, limits_for, set_up, stored_spec
 from dialin.cli.space_file import read_space
-from dialin.cli.studies import journal_of
-from dialin.core.events import Noted
+from dialin.cli.studies import atomically
 from dialin.core.history import History
 from dialin.core.redaction import redact_command
 from dialin.core.source_digest import digest_of_files
 from dialin.core.trial import State
 from dialin.errors import did_you_mean
 from dialin.space.space import Space
-from dialin.storage.journal import Journal
-from dialin.study import Study
+from dialin.study import Study, resumable
 
 
 def run(options: Namespace) -> None:
-    earlier = existing(options)
+    earlier = resumable(options.file, options.name)
     _check_options(options, earlier)
     template, goals = Template(options.program), goals_for(options, earlier)
     spec = _spec(options, template, earlier)
@@ -54,14 +52,13 @@ def run(options: Namespace) -> None:
     if earlier and not options.new_command:
         _check_same_command(earlier, command)
     study = set_up(options, spec, goals, earlier)
-    journal = journal_of(study)
-    journal.write(lambda history: _notes(history, options, command))
-    history, logs = journal.history, logs_beside(options.file)
+    atomically(study, lambda draft: _note_command(draft, options, command))
+    history, logs = study.history, logs_beside(options.file)
     template.switches = history.notes["switches"]
     program = Program(
         template,
         logs / history.notes["logs"],
-        needed=list(dict.fromkeys([*history.goals, *history.limits])),
+        needed=needed_metrics(history),
         optional=options.record,
         patterns=dict(options.pattern),
         result=result,
@@ -77,13 +74,18 @@ def run(options: Namespace) -> None:
             _search(study, program, options)
             print_lines(f"\n{study}")
         finally:
-            print_best_commands(journal.history, options.file)
+            print_best_commands(study.history, options.file)
 
 
 def _search(study: Study, program: Program, options: Namespace) -> None:
-    journal = journal_of(study)
-    targeted = [] if options.target is None else journal.history.goals
-    units = Units(journal, {*journal.history.limits, *targeted}, program.units_so_far)
+    history = study.history
+    bounded = set(history.limits)
+    if options.target is not None:
+        bounded.update(history.goals)
+    units = Units(study, bounded, program.units_so_far)
+    retry_failed = None
+    if options.retry_failed or options.new_points:
+        retry_failed = options.retry_failed
     study.optimize(
         program,
         options.trials,
@@ -92,7 +94,7 @@ def _search(study: Study, program: Program, options: Namespace) -> None:
         target=options.target,
         patience=options.patience,
         callbacks=[Commentary(options.prune)],
-        retry_failed=True if options.retry_failed else False if options.new_points else None,
+        retry_failed=retry_failed,
         executor=Programs(program, units, options.jobs, options.devices),
         trial_timeout=options.trial_timeout,
         pruner="auto" if options.prune else None,
@@ -100,7 +102,7 @@ def _search(study: Study, program: Program, options: Namespace) -> None:
     )
 
 
-def _check_options(options: Namespace, earlier: Journal | None) -> None:
+def _check_options(options: Namespace, earlier: Study | None) -> None:
     if not options.program:
         notes = earlier.history.notes if earlier else {}
         hint = "See `dialin run --help`."
@@ -113,7 +115,7 @@ def _check_options(options: Namespace, earlier: Journal | None) -> None:
         raise UsageError("--jobs 0 would run nothing. Give 1 or more, or -1 for one per core.")
 
 
-def _spec(options: Namespace, template: Template, earlier: Journal | None) -> Any:
+def _spec(options: Namespace, template: Template, earlier: Study | None) -> Any:
     from_file = read_space(options.space) if options.space else {}
     if twice := [name for name in template.inline if name in from_file]:
         raise ValueError(
@@ -126,7 +128,7 @@ def _spec(options: Namespace, template: Template, earlier: Journal | None) -> An
 
 def _check_program(template: Template) -> None:
     name = template.outline[0]
-    is_tuned = any(isinstance(part, Slot) for part in template.words[0])
+    is_tuned = any(isinstance(part, Placeholder) for part in template.words[0])
     if shutil.which(name) or (is_tuned and not re.search(r"[=\s]", name)):
         return
     hint = "Check its name and the PATH."
@@ -175,11 +177,11 @@ def _reading(options: Namespace) -> list[str]:
     return words if options.result is None else [*words, f"--result={options.result}"]
 
 
-def _check_same_command(earlier: Journal, command: Notes) -> None:
+def _check_same_command(earlier: Study, command: Notes) -> None:
     notes = earlier.history.notes
     if "logs" in notes and command_in(notes) != command_in(command) and earlier.history.has_results:
         raise ValueError(
-            f"Cannot resume {earlier.storage} with another command, --pattern or --result: it ran"
+            f"Cannot resume {earlier.location} with another command, --pattern or --result: it ran"
             f" `{shown_command(notes)}`. Go on with that, start a new study with another --name or"
             " file, or add --new-command if the results still compare."
         )
@@ -190,14 +192,14 @@ def _digest(template: Template, command: Notes) -> str:
     return f"command:{hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]}"
 
 
-def _notes(history: History, options: Namespace, command: Notes) -> list[Noted]:
-    logs = history.notes.get("logs") or unused_folder_name(options.file, options.name)
-    notes = {**command, "logs": logs, "switches": _switches(history, command)}
-    if history.notes | notes == history.notes:
-        return []
+def _note_command(study: Study, options: Namespace, command: Notes) -> None:
+    history = study.history
     is_new = "logs" in history.notes and command_in(history.notes) != command_in(command)
-    # Trials that have no digest would be taken for this command's.
-    return [Noted(notes, "command:earlier" if is_new and not history.digest else None)]
+    if is_new and not history.digest:  # trials with no digest would be taken for this command's
+        study.note_objective("command:earlier")
+    logs = history.notes.get("logs") or unused_folder_name(options.file, options.name)
+    # The template has masked the command. Masking it again could swallow a placeholder.
+    study.annotate({**command, "logs": logs, "switches": _switches(history, command)})
 
 
 def _switches(history: History, command: Notes) -> list[str]:

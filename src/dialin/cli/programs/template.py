@@ -33,7 +33,9 @@ _FORMS = "Write a range like {lr:1e-5..1:log} or {depth:1..9}, or choices like {
 
 
 @dataclass(frozen=True)
-class Slot:
+class Placeholder:
+    """The part of a word that a parameter's value fills, such as {lr}."""
+
     name: str
 
 
@@ -54,7 +56,7 @@ class Template:
         """An outline doubles every brace that is text, so ${name} is a placeholder there."""
         return cls([re.sub(rf"\$\{{(?={_NAME}\}})", "${ ", word) for word in outline])
 
-    def _parts(self, word: str) -> Iterator[str | Slot]:
+    def _parts(self, word: str) -> Iterator[str | Placeholder]:
         position = depth = 0  # of braces that are plain text, as in JSON
         while token := _TOKENS.match(word, position):
             position = token.end()
@@ -63,7 +65,7 @@ class Template:
             if name := token["name"]:
                 if token["spec"] is not None:
                     self._declare(name, token["spec"])
-                yield Slot(name)
+                yield Placeholder(name)
                 continue
             if token[0] == "}" and not depth:
                 position += word.startswith("}", position)
@@ -78,7 +80,7 @@ class Template:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for word in self.words for name in _slots(word)))
+        return list(dict.fromkeys(name for word in self.words for name in _names_in(word)))
 
     def check_names(self, parameters: Sequence[str]) -> None:
         for name in self.names:
@@ -94,7 +96,7 @@ class Template:
         used = self.names
         if not parameters:
             raise SpaceError(f"The command has nothing to tune. {_FORMS}, in quotes.")
-        self.words += [[f"--{name}=", Slot(name)] for name in parameters if name not in used]
+        self.words += [[f"--{name}=", Placeholder(name)] for name in parameters if name not in used]
 
     @property
     def outline(self) -> list[str]:
@@ -105,7 +107,7 @@ class Template:
         """With a marker for each secret, and every placeholder where it was."""
         masked = Template.from_outline(redact_command(self.outline))
         for index, word in enumerate(self.words):
-            if _slots(masked.words[index]) != _slots(word):  # a secret ran into a placeholder
+            if _names_in(masked.words[index]) != _names_in(word):  # a secret ran into a placeholder
                 pieces = re.split(rf"((?<!\{{)\{{ ?{_NAME}\}})", _outline(word))
                 text = "".join(redact_command([piece])[0] for piece in pieces)
                 masked.words[index] = Template.from_outline([text]).words[0]
@@ -113,8 +115,11 @@ class Template:
 
     def with_text_in_paths(self, name: str, text: str) -> "Template":
         """`text` for this placeholder in words such as runs/{trial}, but not in --id={trial}."""
-        slot, path_character = re.escape(f"{{{name}}}"), r"(?:[^\W\d]|/)"
-        in_path = rf"({path_character}[-.]?){slot}|(?<!\{{){slot}(?=[-.]?{path_character})"
+        placeholder, path_character = re.escape(f"{{{name}}}"), r"(?:[^\W\d]|/)"
+        in_path = (
+            rf"({path_character}[-.]?){placeholder}"
+            rf"|(?<!\{{){placeholder}(?=[-.]?{path_character})"
+        )
         changed = Template([re.sub(in_path, rf"\g<1>{text}", word) for word in self.outline])
         changed.switches = self.switches
         return changed
@@ -124,22 +129,22 @@ class Template:
         filled: list[str] = []
         follows_option = False
         for word in self.words:
-            slots = _slots(word)
+            names = _names_in(word)
             text = "".join(
-                _spelt(values.get(p.name, "")) if isinstance(p, Slot) else p for p in word
+                _spelt(values.get(p.name, "")) if isinstance(p, Placeholder) else p for p in word
             )
-            is_inactive = any(name not in values for name in slots)
-            if not (is_inactive or (slots and not text)):
+            is_inactive = any(name not in values for name in names)
+            if not (is_inactive or (names and not text)):
                 filled.append(text)
-            elif follows_option and self._is_value(slots, text, is_inactive):
+            elif follows_option and self._is_value(names, text, is_inactive):
                 filled.pop()
-            follows_option = not slots and bool(re.fullmatch(r"--?\w[\w.-]*", text))
+            follows_option = not names and bool(re.fullmatch(r"--?\w[\w.-]*", text))
         return filled
 
-    def _is_value(self, slots: list[str], text: str, is_inactive: bool) -> bool:
+    def _is_value(self, names: list[str], text: str, is_inactive: bool) -> bool:
         if text.startswith("-") or "=" in text:
             return False
-        return is_inactive if self.switches is None else set(slots).isdisjoint(self.switches)
+        return is_inactive if self.switches is None else set(names).isdisjoint(self.switches)
 
 
 def is_switch(choices: Sequence[Any]) -> bool:
@@ -147,14 +152,14 @@ def is_switch(choices: Sequence[Any]) -> bool:
     return any(isinstance(each, str) and (_OPTION.match(each) or "=" in each) for each in choices)
 
 
-def _slots(word: Sequence[str | Slot]) -> list[str]:
-    return [part.name for part in word if isinstance(part, Slot)]
+def _names_in(word: Sequence[str | Placeholder]) -> list[str]:
+    return [part.name for part in word if isinstance(part, Placeholder)]
 
 
-def _outline(word: Sequence[str | Slot]) -> str:
+def _outline(word: Sequence[str | Placeholder]) -> str:
     text = ""
     for part in word:
-        if isinstance(part, Slot):
+        if isinstance(part, Placeholder):
             text += f"{{ {part.name}}}" if text.endswith("$") else f"{{{part.name}}}"
         else:
             text += re.sub("[{}]", r"\g<0>\g<0>", part)

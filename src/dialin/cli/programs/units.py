@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from dialin.cli.programs.values import Quantity
-from dialin.core.events import Noted
+from dialin.cli.studies import atomically
 from dialin.core.history import History
 from dialin.executors.job import Outcome
-from dialin.storage.journal import Journal
+from dialin.study import Study
 
 UNITS = "units"  # the note in which a trial brings its units, and the study keeps its own
 
@@ -18,21 +18,27 @@ class Units:
 
     def __init__(
         self,
-        journal: Journal,
+        study: Study,
         bounded: Collection[str],
         units_so_far: Callable[[History], Mapping[str, str]],
     ) -> None:
-        self._journal, self._bounded = journal, bounded
-        if UNITS not in journal.history.notes:
-            self._settle(units_so_far(journal.history))
+        history = study.history
+        self._study, self._bounded, self._goals = study, bounded, list(history.goals)
+        self._units: dict[str, str] = dict(history.notes.get(UNITS, {}))
+        if UNITS not in history.notes:
+            self._settle(units_so_far(history))
 
     def _settle(self, units: Mapping[str, str]) -> Mapping[str, str]:
-        def decide(history: History) -> list[Noted]:
-            known = history.notes.get(UNITS, {})
-            return [Noted({UNITS: {**units, **known}})] if units.keys() - known.keys() else []
+        """The study's units. A metric that has none yet, even from another process, takes these."""
 
-        self._journal.write(decide)
-        return dict(self._journal.history.notes.get(UNITS, {}))
+        def note(draft: Study) -> dict[str, str]:
+            settled = {**units, **draft.notes.get(UNITS, {})}
+            draft.annotate({UNITS: settled})
+            return settled
+
+        if units.keys() - self._units.keys():
+            self._units = atomically(self._study, note)
+        return self._units
 
     def converted(self, outcome: Outcome) -> Outcome:
         """The outcome in the study's units, or a failure if it cannot be."""
@@ -41,7 +47,7 @@ class Units:
         outcome = replace(outcome, notes=notes or None)
         if result is None or result.is_nan:
             return outcome
-        metrics, history = dict(result.metrics or {}), self._journal.history
+        metrics = dict(result.metrics or {})
         # Zero and infinity are the same in any unit.
         printed = {
             name: unit for name, unit in printed.items() if 0 < abs(metrics[name]) < math.inf
@@ -51,10 +57,10 @@ class Units:
             number = Quantity(metrics.pop(name), unit).in_unit(units[name])
             if number is not None and (unit == units[name] or name not in self._bounded):
                 metrics[name] = number
-            elif name in history.goals or name in self._bounded:
+            elif name in self._goals or name in self._bounded:
                 error = _mismatch(name, unit, units[name], converts=number is not None)
                 return replace(outcome, result=None, error=error)
-        values = tuple(metrics[goal] for goal in history.goals)
+        values = tuple(metrics[goal] for goal in self._goals)
         return replace(outcome, result=result._replace(values=values, metrics=metrics))
 
 

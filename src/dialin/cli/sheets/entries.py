@@ -1,22 +1,19 @@
-"""What a person says about one trial, and the events that record it."""
+"""What a person says about one trial, and which call of `Study` records it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from msgspec import structs
-
-from dialin.cli.output import results_of
-from dialin.core.events import Added, Amended, Event, Finished, Started, ending, now
+from dialin.cli.output import needed_metrics, results_of
 from dialin.core.history import History
-from dialin.core.results import Result
 from dialin.core.trial import State, Trial
+from dialin.engine.telling import NO_CAUSE
 from dialin.errors import did_you_mean
 from dialin.space.labels import Labels, point_key
 from dialin.space.space import Space
 from dialin.space.validation import read_point
-
-NO_CAUSE = "No cause was given"
+from dialin.study import Study
 
 
 @dataclass
@@ -46,49 +43,54 @@ def point_of(space: Space, params: Mapping[str, Any], earlier: Labels | None = N
     return labels
 
 
-def result_of(history: History, metrics: dict[str, float]) -> Result:
-    for name in [*history.goals, *history.limits]:
+def check_metrics(history: History, metrics: Mapping[str, float]) -> None:
+    needed = needed_metrics(history)
+    for name in needed:
         if name not in metrics:
-            others = [other for other in metrics if other not in history.goals | history.limits]
+            others = [other for other in metrics if other not in needed]
             hint = did_you_mean(others[0], [name]) if others else ""
             missing = f"There is no value for {name!r}."
             raise ValueError(f"{missing} {hint}" if hint.endswith("?") else missing)
-    return Result(tuple(metrics[goal] for goal in history.goals), metrics)
 
 
-def additions(history: History, number: int, labels: Labels, entry: Entry) -> list[Event]:
-    result = result_of(history, entry.metrics) if entry.state is State.COMPLETE else None
-    added = Added(number, labels, now(), not history.space.contains(labels))
-    return [added, _ending(number, 0, result, entry)]
-
-
-def changes(history: History, trial: Trial, entry: Entry) -> list[Event]:
-    """The events that make a trial say what the entry does. What it leaves out stays."""
-    number, attempt, events = trial.number, trial.attempt, list[Event]()
-    labels = history.labels[number]
-    if entry.params:
-        labels = point_of(history.space, entry.params, labels)
-    if point_key(labels) != point_key(history.labels[number]):
-        events.append(Amended(number, now(), labels, not history.space.contains(labels)))
-    known = results_of(history, trial) if trial.state is State.COMPLETE else {}
+def what_is_new(history: History, trial: Trial, entry: Entry) -> Entry | None:
+    """The entry, less what the trial says already. Metrics that it leaves out stay as they are."""
+    labels = history.labels[trial.number]
+    if entry.params and point_key(point_of(history.space, entry.params, labels)) == point_key(
+        labels
+    ):
+        entry = replace(entry, params={})
+    only_params = Entry(entry.params) if entry.params else None
     if entry.state is State.RUNNING:
-        return events
-    result = result_of(history, known | entry.metrics) if entry.state is State.COMPLETE else None
-    if trial.state is State.RUNNING:
-        return [*events, _ending(number, attempt, result, entry)]
-    if result and not result.is_nan:
-        amended = Amended(number, now(), values=result.values, metrics=result.metrics)
-        return events if result.metrics == known else [*events, amended]
-    notes = trial.notes | (entry.notes or {})
-    last = _ending(number, attempt + 1, result, replace(entry, notes=notes or None), trial.duration)
-    if trial.state is last.state and entry.error in (None, NO_CAUSE, trial.cause):
-        return events
-    # An amendment cannot fail or prune a trial, so this is a further attempt that ends at once.
-    return [*events, Started(number, labels, now(), attempt + 1), last]
+        return only_params
+    if entry.state is State.COMPLETE:
+        known = results_of(history, trial) if trial.state is State.COMPLETE else {}
+        entry = replace(entry, metrics=known | entry.metrics)
+        check_metrics(history, entry.metrics)
+        is_nan = any(math.isnan(entry.metrics[goal]) for goal in history.goals)
+        if trial.state is State.RUNNING or not is_nan:
+            return only_params if entry.metrics == known else entry
+        if trial.state is State.FAILED:
+            return only_params
+        return replace(entry, metrics={}, error="The result was NaN")
+    is_known = trial.state is entry.state and entry.error in (None, NO_CAUSE, trial.cause)
+    return only_params if is_known else entry
 
 
-def _ending(
-    number: int, attempt: int, result: Result | None, entry: Entry, duration: float | None = None
-) -> Finished:
-    event = ending(number, attempt, result, entry.error, duration, entry.notes)
-    return structs.replace(event, state=State.PRUNED) if entry.is_pruned else event
+def record(study: Study, trial: Trial | None, entry: Entry) -> Trial:
+    """Close or correct a trial as the entry says. With no trial, add one."""
+    ending: dict[str, Any] = {}
+    if entry.state is State.COMPLETE:
+        ending = {"value": entry.metrics}
+    elif entry.state is State.FAILED:
+        ending = {"failed": entry.error}
+    elif entry.state is State.PRUNED:
+        ending = {"pruned": True}
+    if trial is None:
+        return study.add(entry.params, **ending, notes=entry.notes)
+    params = entry.params or None
+    if ending and trial.state is State.RUNNING:
+        # Results are typed in whenever it suits, so the time since `ask` means nothing.
+        return study.tell(trial, **ending, params=params, notes=entry.notes, timed=False)
+    notes = entry.notes if entry.state in (State.FAILED, State.PRUNED) else None
+    return study.amend(trial, **ending, params=params, notes=notes)

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field, replace
 
 from dialin.cli.output import outcome_of, pairs, results_of
-from dialin.cli.sheets.entries import additions, changes
+from dialin.cli.sheets.entries import Entry, check_metrics, record, what_is_new
 from dialin.cli.sheets.matching import Matches
 from dialin.cli.sheets.rows import Line, Sheet, in_row
 from dialin.cli.sheets.table import SheetError
-from dialin.core.events import Added, Amended, Event
+from dialin.cli.studies import atomically
 from dialin.core.history import History
 from dialin.core.redaction import redact_notes
 from dialin.core.trial import State, Trial
-from dialin.storage.journal import Journal
+from dialin.study import Study
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Imported:
 
 
 def import_csv(
-    journal: Journal,
+    study: Study,
     text: str,
     *,
     mark: str | None = None,
@@ -47,35 +47,41 @@ def import_csv(
     ignore_numbers: bool = False,
 ) -> Imported:
     """`mark` is the decimal mark. `amend` lets a row correct a trial that has ended."""
-    imported = Imported()
 
-    def decide(history: History) -> list[Event]:
-        nonlocal imported
+    def merge_into(draft: Study) -> Imported:
+        history = draft.history
         sheet = Sheet(text, history, mark, ignore_numbers)
         imported = Imported(
             extra_columns=sheet.extra_titles,
             skipped_rows=sheet.skipped_rows,
             summary_rows=sheet.summary_rows,
         )
-        matches = Matches(history, journal.storage.read(0), sheet.lines)
-        merge, events = _Merge(history, matches, amend, imported), list[Event]()
+        merge = _Merge(history, Matches(history, draft.log(), sheet.lines), amend, imported)
+        # Every row is judged by the study as it was, before any of them changes it.
+        changes = []
         for line in sheet.lines:
             with in_row(line.row):
-                events += merge.events_for(line)
-        moves = (event for event in events if isinstance(event, Added | Amended))
-        imported.outside = [event.number for event in moves if event.outside]
+                if entry := merge.change_for(line):
+                    changes.append((line, entry))
+        for line, entry in changes:
+            with in_row(line.row):
+                number = record(draft, merge.trial_of.get(line), entry).number
+            is_placed = entry.params or line not in merge.trial_of
+            if is_placed and number in history.outside:
+                imported.outside.append(number)
         imported.skipped_rows.sort()
-        return events
+        return imported
 
-    journal.write(decide)
-    return imported
+    return atomically(study, merge_into)
 
 
 class _Merge:
+    """Decides what each row changes, and keeps the account. `trial_of` has each row's trial."""
+
     def __init__(self, history: History, matches: Matches, amend: bool, imported: Imported) -> None:
         self._history, self._matches, self._amend = history, matches, amend
         self._imported = imported
-        self._trial_of = dict(matches.trial_of)
+        self.trial_of = dict(matches.trial_of)
         self._replicates: set[Line] = set()
         for lines, trials in matches.repeats:
             self._settle_repeats(lines, trials)
@@ -102,7 +108,7 @@ class _Merge:
         )
         if not (is_clear and self._amend):
             raise self._new_or_corrected(lines[0], trials[0], can_amend=bool(is_clear))
-        self._trial_of |= edits
+        self.trial_of |= edits
 
     def _new_or_corrected(self, line: Line, trial: Trial, can_amend: bool) -> SheetError:
         now, was = self._dispute(line, trial)
@@ -115,19 +121,21 @@ class _Merge:
             f" {trial.number} a row in this file too."
         )
 
-    def events_for(self, line: Line) -> list[Event]:
+    def change_for(self, line: Line) -> Entry | None:
         imported = self._imported
-        if trial := self._trial_of.get(line):
-            return self._events_for_known(line, trial)
+        if trial := self.trial_of.get(line):
+            return self._change_of_known(line, trial)
         if not line.has_ended:
             imported.skipped_rows.append(line.row.line)
-            return []
+            return None
         number = len(self._history.trials) + len(imported.added)
         imported.added.append(number)
         if line in self._replicates:
             imported.replicates.append(number)
         self._count_ending(line, number)
-        return additions(self._history, number, line.labels, line.entry)
+        if line.entry.state is State.COMPLETE:
+            check_metrics(self._history, line.entry.metrics)
+        return line.entry
 
     def _count_ending(self, line: Line, number: int) -> None:
         if line.entry.state is State.FAILED:
@@ -135,25 +143,25 @@ class _Merge:
         elif line.entry.state is State.PRUNED:
             self._imported.pruned.append(number)
 
-    def _events_for_known(self, line: Line, trial: Trial) -> list[Event]:
+    def _change_of_known(self, line: Line, trial: Trial) -> Entry | None:
         imported, is_own_number = self._imported, line.number == trial.number
         if is_own_number and trial.state is line.entry.state and line.has_ended:
             _check_no_late_result(line, trial)
-        events = []
+        change = None
         # A sheet's own numbers are the study's by chance, but an export's are so for certain.
         is_addressed = is_own_number and (self._amend or not trial.added)
         if is_addressed or line not in self._matches.twins:
-            events = self._update(line, trial)
+            change = self._update(line, trial)
         elif self._contradicts(line, trial):
             imported.kept.append(trial.number)
-        if not events:
+        if change is None:
             imported.unchanged.append(trial.number)
         if trial.state is State.RUNNING and line.has_ended:
             imported.closed.append(trial.number)
             self._count_ending(line, trial.number)
         elif _has_other_notes(line, trial) or (line.entry.notes or {}).keys() - trial.notes.keys():
             imported.notes_left_out.append(trial.number)
-        return events
+        return change
 
     def _contradicts(self, line: Line, trial: Trial) -> bool:
         differences = self._matches.differences
@@ -173,7 +181,7 @@ class _Merge:
             was.append(outcome_of(self._history, trial))
         return ", ".join(now), ", ".join(was)
 
-    def _update(self, line: Line, trial: Trial) -> list[Event]:
+    def _update(self, line: Line, trial: Trial) -> Entry | None:
         matches, entry, is_open = self._matches, line.entry, trial.state is State.RUNNING
         params = matches.differences(line, trial, "param")
         now, was = self._dispute(line, trial)
@@ -190,7 +198,7 @@ class _Merge:
             entry = replace(entry, metrics={}, error=None, is_pruned=False)
         elif trial.state is State.COMPLETE:
             entry = replace(entry, metrics=matches.differences(line, trial, "metric"))
-        return changes(self._history, trial, replace(entry, params=params))
+        return what_is_new(self._history, trial, replace(entry, params=params))
 
 
 def _check_no_late_result(line: Line, trial: Trial) -> None:

@@ -4,14 +4,14 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from dialin.cli.output import results_of
+from dialin.cli.output import needed_metrics, results_of
 from dialin.cli.sheets.cells import same_number
 from dialin.cli.sheets.columns import STATE, Column
 from dialin.cli.sheets.lookup import Lookup, Values
 from dialin.cli.sheets.rows import Line
-from dialin.core.events import Added, Amended, Event, Finished, Started
 from dialin.core.history import History
 from dialin.core.trial import State, Trial
+from dialin.engine.trial_log import LogEntry
 from dialin.errors import is_number
 from dialin.space.labels import Labels
 
@@ -25,10 +25,10 @@ class Matches:
     `moved` has instead an imported trial that differs from the row in one setting alone.
     """
 
-    def __init__(self, history: History, log: Sequence[Event], lines: list[Line]) -> None:
+    def __init__(self, history: History, log: Sequence[LogEntry], lines: list[Line]) -> None:
         self._history, self._lines = history, lines
         self._settings = [Column("param", name) for name in history.space.names]
-        metrics = dict.fromkeys([*history.goals, *history.limits])
+        metrics = needed_metrics(history)
         self._results = [STATE, *(Column("metric", name) for name in metrics)]
         self.trial_of: dict[Line, Trial] = {}
         self.twins: set[Line] = set()
@@ -111,12 +111,12 @@ class Matches:
         )
         return Lookup(columns, versions)
 
-    def _match_twins(self, log: Sequence[Event]) -> None:
+    def _match_twins(self, log: Sequence[LogEntry]) -> None:
         if not (lines := self._unmatched_ended()):
             return
         columns = [*self._settings, *self._results]
         today = self._lookup(columns, self._unclaimed_ended())
-        earlier = Lookup(columns, _versions(log, list(self._history.goals)))
+        earlier = Lookup(columns, _versions(log))
         for line in lines:
             if self._claim_first(line, today) or self._claim_first(line, earlier):
                 self.twins.add(line)
@@ -168,17 +168,15 @@ def _values_of(line: Line) -> Values:
     return _values(line.labels, line.entry.state, line.entry.metrics)
 
 
-def _versions(log: Sequence[Event], goals: list[str]) -> Iterator[tuple[int, Values]]:
+def _versions(log: Sequence[LogEntry]) -> Iterator[tuple[int, Values]]:
     """All that each trial has said since it first ended."""
     labels: dict[int, Labels] = {}
     endings: dict[int, tuple[State, dict[str, float]]] = {}
-    for event in log:
-        if isinstance(event, Started | Added | Amended) and event.params is not None:
-            labels[event.number] = event.params
-        if isinstance(event, Finished | Amended):
-            if event.values is not None:
-                state = event.state if isinstance(event, Finished) else State.COMPLETE
-                metrics = dict(zip(goals, event.values, strict=False)) | (event.metrics or {})
-                endings[event.number] = state, metrics
-            if event.number in endings:
-                yield event.number, _values(labels[event.number], *endings[event.number])
+    for entry in log:
+        if entry.params is not None:
+            labels[entry.number] = entry.params
+        if entry.metrics is not None:
+            state = State.COMPLETE if entry.event == "amended" else State(entry.event)
+            endings[entry.number] = state, entry.metrics
+        if entry.number in endings and entry.event != "started":
+            yield entry.number, _values(labels[entry.number], *endings[entry.number])

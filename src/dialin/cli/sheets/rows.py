@@ -13,12 +13,13 @@ from dialin.cli.sheets.cells import (
     unguarded,
 )
 from dialin.cli.sheets.columns import ERROR, NUMBER, STATE, Column, titles_of
-from dialin.cli.sheets.entries import NO_CAUSE, Entry, point_of
+from dialin.cli.sheets.entries import Entry, point_of
 from dialin.cli.sheets.states import casts_doubt, is_error, read_state, state_named
 from dialin.cli.sheets.summaries import Numbers, Summaries
 from dialin.cli.sheets.table import Row, SheetError, Table, read_table
 from dialin.core.history import History
 from dialin.core.trial import State
+from dialin.engine.telling import NO_CAUSE
 from dialin.space.labels import Labels
 
 _NO_CAUSES = ("failed", "fail", "nan")

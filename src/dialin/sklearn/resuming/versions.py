@@ -118,7 +118,7 @@ class Resumption:
         return None
 
     def _is_alike(self, study: Study) -> bool:
-        objective, scope, scored = self._objective, study._history.scope, _scored(study)
+        objective, scope, scored = self._objective, study.history.scope, _scored(study)
         if not (scored and scope and scope.space == record_space(self._space)):
             return False
         best = scored[0][1]

@@ -1,5 +1,0 @@
-"""A search and its results."""
-
-from dialin.study.search import Study, load
-
-__all__ = ["Study", "load"]
