@@ -21,7 +21,7 @@ from sklearn.model_selection import KFold, RandomizedSearchCV, StratifiedKFold, 
 import dialin
 from benchmarks.options import count
 from benchmarks.search_cv_pairs import SUITES, load, split
-from dialin.sklearn.parallel.ordered import lookahead
+from dialin.engine.schedule import lookahead
 
 N_FOLDS = 5
 METRICS = {

@@ -1,9 +1,7 @@
 """The one loop: start trials, hand them to an executor, record what ends, check when to stop."""
 
-from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,9 @@ from dialin.core.history import History
 from dialin.core.trial import State, Trial
 from dialin.engine.dispatch import after_loss, next_starts, recoveries, trial_seed
 from dialin.engine.monitor import Monitor
+from dialin.engine.open_trials import OpenTrials
 from dialin.engine.progress import Progress
+from dialin.engine.schedule import Schedule
 from dialin.engine.stopping import INTERRUPTED, StopRules
 from dialin.errors import HarnessError, ResultError, SearchFailedError
 from dialin.executors.base import Executor
@@ -41,20 +41,20 @@ class Loop:
     rules: StopRules
     progress: Progress
     callbacks: Sequence[Callable[[Trial], Any]] = ()
-    batch_size: int | None = None
+    schedule: Schedule = field(default_factory=Schedule)
     trial_timeout: float | None = None
     retry_failed: bool | None = None
     pruner: Pruner | None = None
 
     def __post_init__(self) -> None:
         self.stop_reason: str | None = None
-        self._waiting: deque[Job] = deque()  # started, but no worker is free yet
-        self._n_submitted = 0
-        self._is_drained = False
+        self._open = OpenTrials(self.executor, self.schedule)
+        self._is_drained = False  # nothing is left to start, unless a result changes that
         self._failures: list[Outcome] = []  # before the first success
         history = self.journal.read()
         self._space = history.space
-        self._monitor = Monitor(self.journal, self.pruner, self.executor)
+        self._is_live = self.executor.carries_reports and self.schedule.has_live_reports
+        self._monitor = Monitor(self.journal, self.pruner, self._is_live)
         self._has_pruned = any(trial.state is State.PRUNED for trial in history.trials)
         self._has_success = any(t.state is State.COMPLETE and not t.added for t in history.trials)
         retries = not self._has_success if self.retry_failed is None else self.retry_failed
@@ -72,11 +72,13 @@ class Loop:
             self.journal.write(recoveries)
             try:
                 with terminating_cleanly(lambda: self._show_end(INTERRUPTED)), heeding_interrupts():
-                    self.executor.on_report = self._monitor.answer
-                    self.executor.start(objective, self.trial_timeout)
+                    self.executor.on_report = self._monitor.answer if self._is_live else None
+                    self.executor.start(
+                        self.schedule.worker_objective(objective), self.trial_timeout
+                    )
                     self.progress.open(self.journal.history)
                     while self._fill():
-                        self._record(self.executor.poll(_POLL_SECONDS))
+                        self._record(self._open.take_due(_POLL_SECONDS))
             except (KeyboardInterrupt, Terminated):
                 self.stop_reason = INTERRUPTED
                 raise
@@ -89,43 +91,48 @@ class Loop:
             self._give_up()
 
     def _fill(self) -> bool:
-        """Give each free worker a trial. False once there is nothing more to wait for."""
+        """Start the trials that the schedule asks for. False once there is nothing to wait for."""
         self.stop_reason = self.stop_reason or self.rules.reason(self.journal.history)
-        while not self.stop_reason and (free := self.executor.free()):
-            if not (self._waiting or self._is_drained or (self.batch_size and self._n_submitted)):
-                self._start(self.batch_size or 1)
-            if not self._waiting:
-                break
-            for _ in range(min(free, len(self._waiting))):
-                self.executor.submit(self._waiting.popleft())
-                self._n_submitted += 1
-        if self.stop_reason and self._n_submitted:  # their workers may never come
-            self._n_submitted -= len(self.executor.withdraw())
-        return bool(self._n_submitted) or not (self.stop_reason or self._is_drained)
+        if self.stop_reason and self.schedule.withdraws_at_stop:
+            self._open.withdraw()
+        self._open.submit()
+        while self._may_start and (n := self.schedule.n_to_start(self._open.load())):
+            self._start(n)
+            self._open.submit()
+        return bool(self._open) or self._may_start
+
+    @property
+    def _may_start(self) -> bool:
+        return not (self.stop_reason or self._is_drained)
 
     def _start(self, n: int) -> None:
+        """Start up to `n` trials together."""
+        n_before = len(self._open)
+        n_after = n_before + n
+
         def decide(history: History) -> list[Started]:
             # The objective was written for the space that this search began with.
             if self._has_lost_space(history):
                 self.stop_reason = "another program changed the study's space"
                 return []
-            wanted, retries = n - len(self._waiting), self._retries.values()
+            wanted = n_after - len(self._open) if self.schedule.proposes_jointly else 1
+            retries = self._retries.values()
             return next_starts(
                 history, self.sampler, wanted, self._owner, self.rules.n_trials, retries
             )
 
-        while len(self._waiting) < n:
+        while len(self._open) < n_after:
             starts = self.journal.write(decide)
             # A process that shared the file may have died since this one began.
             if not starts and not self.journal.write(recoveries):
                 break
             for start in starts:
-                self._waiting.append(self._job(start.number))
+                self._open.add(self._job(start.number))
                 self._retries.pop(start.number, None)
-        self._is_drained = not self._waiting
+        self._is_drained = len(self._open) == n_before
         history, budget = self.journal.history, self.rules.n_trials
         has_budget = budget is None or history.n_counted < budget
-        if self._is_drained and has_budget and not self._n_submitted:
+        if self._is_drained and has_budget and not self._open:
             self.stop_reason = self.stop_reason or _exhausted(history)
 
     def _has_lost_space(self, history: History) -> bool:
@@ -135,8 +142,8 @@ class Loop:
         return scope.constrained or not is_record_of(scope.space, self._space)
 
     def _record(self, outcomes: list[Outcome]) -> None:
-        self._n_submitted -= len(outcomes)
-        self._is_drained &= not outcomes
+        if outcomes:
+            self._is_drained = False
         self._settle(outcomes)
         self._monitor.check()
         for outcome in outcomes:
@@ -187,10 +194,8 @@ class Loop:
 
     def _wind_up(self) -> None:
         """Keep the results that are already in. The other trials run again next time."""
-        arrived: list[Outcome] = []
         try:
-            with suppress(Exception):  # a broken executor has told its story already
-                arrived = self.executor.poll(0) if self._n_submitted else []
+            arrived = self._open.take_ended()
         finally:
             self.executor.close()
             self.executor.on_report = None

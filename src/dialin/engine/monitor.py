@@ -5,7 +5,6 @@ from msgspec.structs import replace
 from dialin.core.events import Reported
 from dialin.core.history import History
 from dialin.core.trial import Curve
-from dialin.executors.base import Executor
 from dialin.executors.job import Outcome
 from dialin.executors.reporter import PruningPolicy
 from dialin.pruners.base import Pruner
@@ -13,11 +12,14 @@ from dialin.storage.journal import Journal
 
 
 class Monitor:
-    """`answer` may be called from any thread. An error in it waits for `check` to raise it."""
+    """`answer` may be called from any thread. An error in it waits for `check` to raise it.
 
-    def __init__(self, journal: Journal, pruner: Pruner | None, executor: Executor) -> None:
+    `is_live` says whether running trials can reach it.
+    """
+
+    def __init__(self, journal: Journal, pruner: Pruner | None, is_live: bool) -> None:
         self._journal, self._pruner = journal, pruner
-        self._is_live = executor.carries_reports
+        self._is_live = is_live
         self._curves: dict[tuple[int, int], Curve] = {}  # by number and attempt, saved or not
         self._error: Exception | None = None
         if pruner:

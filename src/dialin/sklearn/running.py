@@ -11,7 +11,7 @@ from dialin.executors.job import Outcome
 from dialin.sklearn.evaluation.failures import is_fatal, raise_again
 from dialin.sklearn.evaluation.objective import CrossValidation
 from dialin.sklearn.evaluation.record import Record
-from dialin.sklearn.parallel.choose import scheduled, workers_for
+from dialin.sklearn.parallel.choose import schedule_for, workers_for
 from dialin.sklearn.plan import Arguments, Plan
 from dialin.sklearn.resuming.versions import HELD, Resumption, held
 from dialin.study import Study
@@ -38,7 +38,7 @@ def run_study(search: Arguments, plan: Plan, objective: CrossValidation) -> Stud
             study.annotate(**resumption.notes)
         objective.fitted_before = held(study)
         objective.seed = study.seed + 1  # a record leaves out a zero
-    executor = scheduled(workers, search, plan, objective, partial(_save_held, study))
+    schedule = schedule_for(workers, search, plan, objective, partial(_save_held, study))
     if plan.own is not None:
         study.enqueue(plan.own, once=True)
 
@@ -56,7 +56,8 @@ def run_study(search: Arguments, plan: Plan, objective: CrossValidation) -> Stud
                 n_trials,
                 timeout=timeout,
                 retry_failed=retry_failed,
-                executor=executor,
+                executor=workers.executor,
+                schedule=schedule,
                 trial_timeout=search.trial_timeout,
                 pruner=plan.pruner,
                 callbacks=[watch],

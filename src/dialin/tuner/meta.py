@@ -12,8 +12,7 @@ from dialin.space.params import Params
 from dialin.study import Study
 from dialin.tuner.batches import BatchObjective, check_batch_objective, values_of
 from dialin.tuner.config import require_count
-from dialin.tuner.rounds import Schedule
-from dialin.tuner.search import Results, as_space, results_of, run_rounds
+from dialin.tuner.search import Iterations, Results, as_space, results_of, run_iterations
 
 FID = "objective_fid"
 
@@ -76,9 +75,9 @@ class MetaTuner:
         for fid in range(n_objectives):
             for _ in range(n_init - n_held[fid]):
                 study.enqueue({FID: fid})
-        schedule = Schedule(n_objectives * n_init, n_init, self.num_of_iterations, 1)
-        run_rounds(study, self._evaluate, schedule, self.log_progress)
-        self.results = _with_fids(results_of(study.history, schedule))
+        iterations = Iterations(n_objectives * n_init, n_init, self.num_of_iterations, 1)
+        run_iterations(study, self._evaluate, iterations, self.log_progress)
+        self.results = _with_fids(results_of(study._history, iterations))
         self.objectives_evaluated = self.results[FID][len(self.results["random_params"]) :]
         self.objective_values_list = self.results["objective_values"][:]
         return self.results

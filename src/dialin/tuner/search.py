@@ -1,7 +1,8 @@
-"""A study run in Mango's rounds, and its trials in the form of Mango's results."""
+"""A study run in Mango's iterations, and its trials in the form of Mango's results."""
 
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,16 +10,38 @@ import numpy as np
 
 from dialin.core.history import History
 from dialin.core.trial import State, Trial
+from dialin.engine.schedule import Batched
 from dialin.errors import SpaceError, is_number
 from dialin.executors import choose_executor
 from dialin.space.params import Params
 from dialin.study import Study
 from dialin.tuner.batches import Batches, BatchObjective
-from dialin.tuner.rounds import Rounds, Schedule
 from dialin.tuner.sampling import EXPECTED_LOSS
 from dialin.tuner.scheduler import PointByPoint
 
 Results = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Iterations:
+    """Mango's batches: the opening ones, of `opening_size`, and then one for each iteration."""
+
+    n_opening: int  # the trials before the first iteration
+    opening_size: int
+    n_iterations: int
+    batch_size: int
+
+    @property
+    def n_trials(self) -> int:
+        return self.n_opening + self.n_iterations * self.batch_size
+
+    def next_size(self, history: History) -> int:
+        """The size of the next batch. After an interruption, that is the rest of the last one."""
+        n_again, n = len(history.released), history.n_counted
+        is_opening = n - n_again < self.n_opening
+        size = self.opening_size if is_opening else self.batch_size
+        n_unstarted = (self.n_opening - n) % size
+        return min(n_again + n_unstarted, size) or size
 
 
 def as_space(param_dict: Mapping[str, Any]) -> dict[str, Any]:
@@ -40,38 +63,45 @@ def as_space(param_dict: Mapping[str, Any]) -> dict[str, Any]:
     return space
 
 
-def run_rounds(
+def run_iterations(
     study: Study,
     objective: BatchObjective,
-    schedule: Schedule,
+    iterations: Iterations,
     progress: bool,
     early_stopping: Callable[[Results], Any] | None = None,
 ) -> None:
     """`early_stopping` sees the results after each iteration, once there is a best."""
     function: Callable[..., Any] = objective
     if isinstance(objective, PointByPoint):
-        function, inner = objective.function, choose_executor(n_jobs=objective.n_jobs)
+        function, executor = objective.function, choose_executor(n_jobs=objective.n_jobs)
     else:
-        inner = Batches(objective)
-    rounds = Rounds(inner, lambda: schedule.next_size(study.history))
-    n_checked = 0
+        executor = Batches(objective)
+    is_checked = False  # of the latest batch, whose last trials may end together
+
+    def next_size() -> int:
+        nonlocal is_checked
+        is_checked = False
+        return iterations.next_size(study._history)
 
     def is_done() -> bool:
-        history = study.history
-        is_due = history.n_counted > schedule.n_opening and history.best and not history.n_running
-        return bool(early_stopping and is_due and early_stopping(results_of(history, schedule)))
+        history = study._history
+        is_due = history.n_counted > iterations.n_opening and history.best and not history.n_running
+        return bool(early_stopping and is_due and early_stopping(results_of(history, iterations)))
 
     def after_trial(study: Study, trial: Trial) -> bool:
-        nonlocal n_checked
-        is_new_round, n_checked = rounds.n_ended > n_checked, rounds.n_ended
-        return is_new_round and is_done()
+        nonlocal is_checked
+        if is_checked or study._history.n_running:
+            return False
+        is_checked = True
+        return is_done()
 
     # A stored search that stopped early stays stopped.
-    n_trials = 0 if is_done() else schedule.n_trials
+    n_trials = 0 if is_done() else iterations.n_trials
     study.optimize(
         partial(_with_keywords, function),
         n_trials,
-        executor=rounds,
+        executor=executor,
+        schedule=Batched(next_size, proposes_jointly=False),
         callbacks=[after_trial] if early_stopping else [],
         progress=progress,
     )
@@ -81,7 +111,7 @@ def _with_keywords(function: Callable[..., Any], params: Params) -> Any:
     return function(**params)
 
 
-def results_of(history: History, schedule: Schedule) -> Results:
+def results_of(history: History, iterations: Iterations) -> Results:
     """Complete trials only, as Mango lists them, and every value with the objective's own sign."""
     best = history.best
     if best is None:
@@ -90,7 +120,7 @@ def results_of(history: History, schedule: Schedule) -> Results:
             " inside the space."
         )
     counted = [trial.number for trial in history.trials if not trial.added]
-    iterated = set(counted[schedule.n_opening :])
+    iterated = set(counted[iterations.n_opening :])
     trials = [trial for trial in history.trials if trial.state is State.COMPLETE]
     opening = [trial for trial in trials if trial.number not in iterated]
     return {

@@ -12,9 +12,8 @@ from dialin.space.params import Params
 from dialin.study import Study
 from dialin.tuner.batches import BatchObjective, check_batch_objective
 from dialin.tuner.config import TunerConfig
-from dialin.tuner.rounds import Schedule
 from dialin.tuner.sampling import sampler_for
-from dialin.tuner.search import Results, as_space, results_of, run_rounds
+from dialin.tuner.search import Iterations, Results, as_space, results_of, run_iterations
 
 
 class Tuner:
@@ -68,11 +67,11 @@ class Tuner:
             n_opening = _bring_in(study, starts, config)
         else:
             n_opening = config.initial_random if config.optimizer == "Bayesian" else 0
-        schedule = Schedule(n_opening, n_opening, config.num_iteration, config.batch_size)
-        run_rounds(
-            study, self.objective_function, schedule, config.log_progress, config.early_stopping
+        iterations = Iterations(n_opening, n_opening, config.num_iteration, config.batch_size)
+        run_iterations(
+            study, self.objective_function, iterations, config.log_progress, config.early_stopping
         )
-        self.results = results_of(study.history, schedule)
+        self.results = results_of(study._history, iterations)
         return self.results
 
 

@@ -18,7 +18,7 @@ from dialin.sklearn.comparison.outer_folds import Contest
 from dialin.sklearn.comparison.resuming import stored_labels
 from dialin.sklearn.comparison.wording import cause
 from dialin.sklearn.resuming.naming import study_name
-from dialin.sklearn.resuming.versions import study_names
+from dialin.storage.sqlite import study_names
 from dialin.study import Study, load
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Where the candidates of a search run."""
+"""From the arguments of a search to its executor and its schedule."""
 
 import warnings
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from joblib.parallel import (
     get_active_backend,
 )
 
+from dialin.engine.schedule import Ordered, Schedule
 from dialin.executors import choose_executor
 from dialin.executors.base import Executor
 from dialin.executors.dask.executor import Dask
@@ -22,8 +23,7 @@ from dialin.executors.resources import usable_cores
 from dialin.samplers import Grid
 from dialin.sklearn.evaluation.objective import CrossValidation
 from dialin.sklearn.evaluation.step_cache import size_of
-from dialin.sklearn.parallel.by_fold import ByFold
-from dialin.sklearn.parallel.ordered import InOrder
+from dialin.sklearn.parallel.fold_schedule import FoldSchedule
 from dialin.sklearn.parallel.reusable import MAX_BYTES, KeptProcesses
 from dialin.sklearn.plan import Arguments, Plan
 
@@ -54,22 +54,22 @@ def workers_for(search: Arguments, plan: Plan, objective: CrossValidation) -> Wo
     return Workers(_local(n_jobs, objective), n_jobs, by_fold)
 
 
-def scheduled(
+def schedule_for(
     workers: Workers,
     search: Arguments,
     plan: Plan,
     objective: CrossValidation,
     save_held: Callable[[list[Outcome]], None],
-) -> Executor:
+) -> Schedule:
     executor, n_jobs, by_fold = workers
     if by_fold:
-        return ByFold(executor, objective)
+        return FoldSchedule(objective)
     is_steered = plan.pruner is not None or not isinstance(plan.sampler, Grid)
     must_repeat = plan.seed is not None and search.timeout is None
     if is_steered and must_repeat and not isinstance(executor, Inline):
         n_workers = n_jobs if n_jobs and n_jobs > 0 else None
-        return InOrder(executor, n_workers, save_held if search.storage else lambda held: None)
-    return executor
+        return Ordered(n_workers, save_held if search.storage else None)
+    return Schedule()
 
 
 def _dask_workers(backend: Any, n_jobs: int | None, trial_timeout: float | None) -> Workers:

@@ -1,7 +1,6 @@
 """Which study in a file a search may go on with."""
 
 import math
-import os
 import re
 import sys
 from dataclasses import replace
@@ -23,7 +22,7 @@ from dialin.sklearn.resuming.reruns import Checker, Probe, covering
 from dialin.space.labels import Labels
 from dialin.space.records import record_space
 from dialin.space.space import Space
-from dialin.storage.database import Database
+from dialin.storage.sqlite import study_names
 from dialin.study import Study, load
 
 # Notes on a study
@@ -31,13 +30,6 @@ HELD = "ended_out_of_turn"
 _TAKEN_BY = "resumed_as"
 
 _FIRST_DIGITS = 16  # in the names that 0.1.0 gave, which hold a digest of code
-
-
-def study_names(path: str | os.PathLike[str]) -> list[str]:
-    """The latest first."""
-    query = "SELECT name FROM studies ORDER BY id DESC"
-    rows = Database(path, create=True).read(lambda c: c.execute(query).fetchall())
-    return [name for (name,) in rows]
 
 
 def held(study: Study) -> dict[int, Notes]:
