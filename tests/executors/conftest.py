@@ -4,6 +4,7 @@ import importlib
 import itertools
 import os
 import shutil
+import signal
 import site
 import socket
 import subprocess
@@ -84,6 +85,7 @@ def ray_cluster(ray_home):
         patch.setenv("PYTHONPATH", str(HERE), prepend=os.pathsep)
         ray = require("ray", "ray")
         assert ray.util.get_node_ip_address() == LOOPBACK
+        on_sigterm = signal.getsignal(signal.SIGTERM)
         ray.init(
             address="local",
             num_cpus=2,
@@ -92,6 +94,8 @@ def ray_cluster(ray_home):
             object_store_memory=100_000_000,
             _temp_dir=ray_home,
         )
+        # Ray sets a handler that outlives its shutdown, and that later tests' forks would inherit.
+        signal.signal(signal.SIGTERM, on_sigterm)
     yield ray
     ray.shutdown()
 

@@ -87,9 +87,12 @@ def test_closing_is_safe_at_any_time_and_no_result_reaches_the_next_search(execu
 
 @engines(ALL)
 def test_bars_are_obeyed_in_the_worker_and_reports_come_back(executor):
-    orders = PruningPolicy(sign=-1, bars={2: 0.5, 3.0: -math.inf})
+    pruning_policy = PruningPolicy(sign=-1, bars={2: 0.5, 3.0: -math.inf})
     curves = [[0.1, 0.5, math.nan], [0.9, {"value": 0.4, "size": 2}, 0.9], [0.9, math.nan, 0.9]]
-    jobs = [replace(job(n, reports=curve), orders=orders) for n, curve in enumerate(curves)]
+    jobs = [
+        replace(job(n, reports=curve), pruning_policy=pruning_policy)
+        for n, curve in enumerate(curves)
+    ]
     with started(executor):
         passed, missed, diverged = run(executor, *jobs)
     assert [each.is_pruned for each in (passed, missed, diverged)] == [False, True, True]

@@ -107,11 +107,17 @@ def test_a_loss_prunes_the_poor_trial_although_the_study_maximises(fit, loss, ca
 
 @every_way
 def test_auc_is_known_to_rise(fit, loss, callback):
-    study = in_turn(
-        lambda params: 1 - fit(params["rate"], "auc", callback())[-1], [0.1], "minimize"
-    )
-    assert study.best_trial._curve.direction == "maximize"
-    assert study.best_trial.reports[-1][1] == pytest.approx(1 - study.best_value)
+    def objective(params):
+        if dialin.current_trial().number:
+            return 1 - fit(params["rate"], "auc", callback())[-1]
+        for step in range(1, ROUNDS + 1):
+            dialin.report(0.5, step, direction="maximize")
+        return 0.5
+
+    # Read as a loss, a good AUC would be pruned for trailing a coin's.
+    _, booster = in_turn(objective, [0.2, 0.1], "minimize").trials
+    assert booster.state == "complete"
+    assert booster.reports[-1][1] == pytest.approx(1 - booster.value)
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,7 @@ def test_leading_steps_are_fitted_once_per_fold_and_setting(factors, n_fits):
 
 
 def test_steps_beyond_the_memory_limit_are_fitted_again(monkeypatch):
-    monkeypatch.setattr(step_cache, "MAX_BYTES", X.nbytes)
+    monkeypatch.setattr(step_cache, "MAX_CACHED_BYTES", X.nbytes)
     pipeline, grid = Pipeline([("a", Counted()), ("model", Ridge())]), {"model__alpha": [1, 10]}
     Counted.fits = 0
     ours = SearchCV(pipeline, grid, sampler="grid", cv=3, refit=False).fit(X, y)

@@ -5,7 +5,7 @@ from typing import Any
 
 from dialin.errors import SpaceError, is_number
 
-_MAX_EXPONENT = 300
+_MAX_EXPONENT = 300  # floats end near 10 ** 308
 # Nobody starts a range at 10 ** 0.01 or ends one at 10 ** 100, but as bounds both are common.
 _LEAST_USUAL_START, _MOST_USUAL_WIDTH = 0.25, 30
 
@@ -14,6 +14,10 @@ def loguniform(a: float, b: float) -> Any:
     """Log-uniform from `10 ** a` to `10 ** (a + b)`: `b` decades, starting at the exponent `a`.
 
     For a range given by its bounds, use `dialin.Float(low, high, log=True)`.
+
+    Args:
+        a: The exponent of the lower bound.
+        b: The width of the range, in decades.
     """
     from scipy import stats
 
@@ -24,7 +28,9 @@ def loguniform(a: float, b: float) -> Any:
             " loguniform(-4, 3) is 0.0001 to 0.1."
         )
     meaning = f"{call} runs from 10**{a:g} to 10**{a + b:g}"
-    fix = f" For {a:g} to {b:g}, write dialin.Float({a:g}, {b:g}, log=True)." * (0 < a < b)
+    fix = ""
+    if 0 < a < b:  # they could be meant as bounds
+        fix = f" For {a:g} to {b:g}, write dialin.Float({a:g}, {b:g}, log=True)."
     if not -_MAX_EXPONENT <= a < a + b <= _MAX_EXPONENT:
         raise SpaceError(f"{meaning}, which floats cannot hold.{fix}")
     if fix and (a < _LEAST_USUAL_START or b > _MOST_USUAL_WIDTH):

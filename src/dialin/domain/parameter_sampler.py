@@ -12,7 +12,13 @@ from dialin.space.space import Space
 def parameter_sampler(
     param_dist: Mapping[str, Any], n_size: int, *, random_state: Any = None
 ) -> list[Params]:
-    """`n_size` independent points of a space. `random_state` is a seed or a NumPy generator."""
+    """Independent random points of a space.
+
+    Args:
+        param_dist: The search space.
+        n_size: The number of points.
+        random_state: A seed, or a NumPy generator.
+    """
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
     space = Space(param_dist)

@@ -19,7 +19,7 @@ from dialin.space.space import Space
 from dialin.space.validation import read_point
 from dialin.storage.owners import is_alive
 
-MAX_DRIVER_DEATHS = 5
+MAX_DRIVER_DEATHS = 5  # during one trial, before it counts as their cause and fails
 
 
 def next_starts(

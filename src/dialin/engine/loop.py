@@ -15,7 +15,7 @@ from dialin.engine.open_trials import OpenTrials
 from dialin.engine.progress import Progress
 from dialin.engine.schedule import Schedule
 from dialin.engine.stopping import INTERRUPTED, StopRules
-from dialin.errors import HarnessError, ResultError, SearchFailedError
+from dialin.errors import HarnessError, ResultError, SearchFailedError, worded
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome
 from dialin.executors.signals import Terminated, heeding_interrupts, terminating_cleanly
@@ -26,9 +26,9 @@ from dialin.space.records import is_record_of
 from dialin.storage.journal import Journal
 from dialin.storage.owners import new_owner
 
-MAX_FAILURES_WITHOUT_SUCCESS = 10
-MAX_WORKER_LOSSES = 3
-_POLL_SECONDS = 0.25
+MAX_FAILURES_WITHOUT_SUCCESS = 10  # so many point to a bug in the objective, not to bad params
+MAX_WORKER_LOSSES = 3  # of one trial, before it counts as their cause and fails
+_POLL_SECONDS = 0.25  # the longest wait for a result before the stop rules are checked again
 
 
 @dataclass
@@ -171,10 +171,13 @@ class Loop:
     def _job(self, number: int) -> Job:
         with self.journal.lock:  # other threads write the reports of running trials
             history = self.journal.history
-            trial, orders = history.trials[number], self._monitor.orders(history, number)
+            trial, pruning_policy = (
+                history.trials[number],
+                self._monitor.pruning_policy(history, number),
+            )
         seed = trial_seed(history.seed, number)
         goals, limited = tuple(history.goals), tuple(history.limits)
-        return Job(number, trial.attempt, trial.params, seed, goals, limited, orders)
+        return Job(number, trial.attempt, trial.params, seed, goals, limited, pruning_policy)
 
     def _settle(self, outcomes: list[Outcome]) -> None:
         with self.journal.lock:
@@ -219,7 +222,8 @@ class Loop:
         failed = "The only trial failed." if count == 1 else f"All {count} trials failed."
         message = f"{failed} Trial {trial.number}, with {trial.params}: {trial.cause}"
         if first.attempt and self.retry_failed is None:
-            message += "\nThese had failed before. To try other points, set retry_failed=False."
+            way_on = worded("set retry_failed=False", "use --new-points")
+            message += f"\nThese had failed before. To try other points, {way_on}."
         raise SearchFailedError(message) from first.exception or RuntimeError(trial.error)
 
 

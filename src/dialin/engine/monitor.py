@@ -31,7 +31,7 @@ class Monitor:
                     " bars method, or run on n_jobs=, threads, Dask or Ray."
                 )
 
-    def orders(self, history: History, number: int) -> PruningPolicy:
+    def pruning_policy(self, history: History, number: int) -> PruningPolicy:
         """For a trial that starts now."""
         pruner, sign = self._pruner, history.signs[0]
         if pruner is None:

@@ -92,8 +92,10 @@ class Progress:
     def open(self, history: History) -> None:
         self._n_found = history.n_counted - history.n_running
         if self._is_resumed:
-            again = f" and {len(history.released):,} to run again" * bool(history.released)
-            _say(f"dialin: resuming, found {counted(self._n_found, 'finished trial')}{again}")
+            found = counted(self._n_found, "finished trial")
+            if history.released:
+                found += f" and {len(history.released):,} to run again"
+            _say(f"dialin: resuming, found {found}")
         elif history.n_failed:
             self._told = {trial.cause for trial in history.trials}
         complete = (trial for trial in history.trials if trial.state is State.COMPLETE)
@@ -126,15 +128,16 @@ class Progress:
         shares = [done / rules.n_trials] if rules.n_trials else []
         shares += [rules.elapsed / rules.timeout] if rules.timeout else []
         status = f"{done:,}/{rules.n_trials:,} trials" if rules.n_trials else counted(done, "trial")
-        display.show(status + _standing(history), min(max(shares), 1) if shares else None)
+        display.show(_with_results(status, history), min(max(shares), 1) if shares else None)
 
     def close(self, history: History, stop_reason: str | None) -> None:
         if self._display:
             self._display.close()
         if self._display or self._is_resumed or stop_reason == INTERRUPTED:
-            found = f"found {self._n_found:,}, " * bool(self._n_found)
             ran = f"ran {counted(self._n_run, 'trial')} in {shown_time(self._rules.elapsed)}"
-            _say(f"dialin: {found}{ran}{_standing(history)}")
+            if self._n_found:
+                ran = f"found {self._n_found:,}, {ran}"
+            _say(f"dialin: {_with_results(ran, history)}")
             if history.best:
                 _say(f"dialin: best params: {shown_point(history.labels[history.best.number])}")
             if stop_reason:
@@ -143,11 +146,15 @@ class Progress:
             _say(f"dialin: the best may be stale. {notice}")
 
 
-def _standing(history: History) -> str:
-    best, failed = history.best, f", {history.n_failed:,} failed" * bool(history.n_failed)
-    if not best and history.front:
-        return f"{failed}, {len(history.front):,} on the Pareto front"
-    return failed + (f", best {shown(best.value)} (trial {best.number})" if best else "")
+def _with_results(status: str, history: History) -> str:
+    parts = [status]
+    if history.n_failed:
+        parts.append(f"{history.n_failed:,} failed")
+    if best := history.best:
+        parts.append(f"best {shown(best.value)} (trial {best.number})")
+    elif history.front:
+        parts.append(f"{len(history.front):,} on the Pareto front")
+    return ", ".join(parts)
 
 
 def _display_for_here() -> Display:

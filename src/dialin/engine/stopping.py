@@ -9,6 +9,7 @@ from dialin.core.history import History
 from dialin.errors import check_count, check_seconds, is_number
 
 INTERRUPTED = "it was interrupted"
+_RESULTS_PER_SKIP = 100  # for each so many results, `min_gain` is checked one result less often
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class StopRules:
 def _is_due(history: History) -> bool:
     """Once for each new result, and less often in a long search, since a model has to be fitted."""
     n, checked = len(history.ended), history.cache.get("gain checked", 0)
-    if is_due := n != checked and n % (1 + n // 100) == 0:
+    if is_due := n != checked and n % (1 + n // _RESULTS_PER_SKIP) == 0:
         history.cache["gain checked"] = n
     return is_due
 

@@ -1,3 +1,5 @@
+"""The interface between the loop and whatever runs its trials."""
+
 from abc import ABC, abstractmethod
 
 from dialin.errors import check_seconds

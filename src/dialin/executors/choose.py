@@ -21,7 +21,16 @@ def choose_executor(
     devices: Sequence[Device] | None = None,
     trial_timeout: float | None = None,
 ) -> Executor:
-    """Starts nothing, and leaves `executor` as it is. Refuses any option it cannot honour."""
+    """The executor for these options of `Study.optimize`. Refuses any that it cannot honour.
+
+    It starts nothing, and leaves `executor` as it is.
+
+    Args:
+        executor: An `Executor`, a Dask client, a Celery app or a `concurrent.futures` pool.
+        n_jobs: The most trials at once.
+        devices: The GPUs to share out among worker processes.
+        trial_timeout: Seconds after which a trial must be killed.
+    """
     check_n_jobs(n_jobs)
     chosen: Executor
     if executor is not None:

@@ -1,3 +1,5 @@
+"""Importing the optional cluster libraries."""
+
 import importlib
 from typing import Any
 

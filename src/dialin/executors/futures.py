@@ -1,3 +1,5 @@
+"""Trials on a `concurrent.futures` pool."""
+
 import concurrent.futures
 from functools import partial
 from typing import Any
@@ -10,7 +12,13 @@ from dialin.executors.serialization import load_once, new_key, pack_job, pack_ob
 
 
 class Futures(Pool):
-    """Any `concurrent.futures.Executor`. It stays the caller's, and is never shut down."""
+    """Any `concurrent.futures.Executor`.
+
+    Args:
+        pool: It stays the caller's, and is never shut down.
+        n_jobs: The most trials at once. By default as many as the pool can run; a negative
+            number counts back from that.
+    """
 
     _call: Any
 
@@ -72,5 +80,5 @@ class Futures(Pool):
         return explained
 
 
-def _run(key: str, parcel: bytes, packed_job: bytes) -> Outcome:
-    return run_packed(load_once(key, lambda: parcel), packed_job)
+def _run(key: str, packed_objective: bytes, packed_job: bytes) -> Outcome:
+    return run_packed(load_once(key, lambda: packed_objective), packed_job)

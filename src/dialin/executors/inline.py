@@ -1,3 +1,5 @@
+"""Trials in the calling process."""
+
 from dialin.executors.base import Executor, refuse_trial_timeout
 from dialin.executors.job import Job, Objective, Outcome, run_job
 

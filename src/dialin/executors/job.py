@@ -14,25 +14,28 @@ from dialin.core.json_values import as_json, printable
 from dialin.core.redaction import redact_error, redact_notes
 from dialin.core.reports import ReportError
 from dialin.core.results import Result, read_result
-from dialin.errors import HarnessError, ResultError
+from dialin.errors import HarnessError, ResultError, worded
 from dialin.executors.reporter import Channel, PruningPolicy, Reporter
 from dialin.executors.signals import heeding_interrupts
 from dialin.space.params import Params
 
 Objective = Callable[[Params], Any]
 
-MAX_ERROR_LENGTH = 20_000
+MAX_ERROR_LENGTH = 20_000  # characters of a stored traceback
+_MAX_CAUSE_LENGTH = 500  # and of the line above it
 
 
 @dataclass(frozen=True)
 class Job:
+    """One attempt of a trial. Its result must have the metrics `goals` and `limited`."""
+
     number: int
     attempt: int
     params: Params
     seed: int
     goals: tuple[str, ...]
     limited: tuple[str, ...] = ()
-    orders: PruningPolicy = field(default_factory=PruningPolicy)
+    pruning_policy: PruningPolicy = field(default_factory=PruningPolicy)
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def run_job(
     objective: Objective, job: Job, channel: Channel | None = None, keep_exception: bool = False
 ) -> Outcome:
     """Call the objective. Whatever `Exception` it raises becomes the outcome's error."""
-    reporter = Reporter(job.number, job.attempt, job.goals, job.orders, channel)
+    reporter = Reporter(job.number, job.attempt, job.goals, job.pruning_policy, channel)
     trial = CurrentTrial(job.number, job.seed, job.attempt, reporter.report)
     start = time.perf_counter()
     try:
@@ -95,7 +98,7 @@ def _ending(
     if fault := _find(HarnessError, raised):
         return replace(failed(job, printable(str(fault))), is_fatal=True)
     if reporter.stop or _find(Pruned, raised):
-        # Whatever follows the order to stop comes of a cut run, so it is no result and no failure.
+        # Whatever follows the call to stop comes of a cut run, so it is no result and no failure.
         notes = {**notes, **_parting_notes(returned, raised, reporter.stop)}
         outcome = Outcome(job.number, job.attempt, duration=duration, is_pruned=True)
     elif raised is None:
@@ -177,7 +180,8 @@ def lost(job: Job, cause: str) -> Outcome:
 
 
 def timed_out(job: Job, limit: float) -> Outcome:
-    return failed(job, f"Timed out: killed after trial_timeout={limit:g} seconds.", limit)
+    seconds = worded(f"trial_timeout={limit:g}", f"{limit:g}")
+    return failed(job, f"Timed out: killed after {seconds} seconds.", limit)
 
 
 def outcome_of(job: Job, returned: Any, duration: float, notes: dict[str, Any]) -> Outcome:
@@ -196,9 +200,10 @@ def describe_error(error: BaseException) -> str:
     """The cause in one line, then the traceback from the objective down."""
     frames = error.__traceback__ and (error.__traceback__.tb_next or error.__traceback__)
     report = traceback.TracebackException(type(error), error, frames)
-    message = _both_ends(" ".join(redact_error(str(report)).split()), 500)
+    message = _both_ends(" ".join(redact_error(str(report)).split()), _MAX_CAUSE_LENGTH)
     text = _both_ends(redact_error("".join(report.format())), MAX_ERROR_LENGTH)
-    return printable(f"{type(error).__name__}{': ' * bool(message)}{message}\n{text}".rstrip())
+    cause = f"{type(error).__name__}: {message}" if message else type(error).__name__
+    return printable(f"{cause}\n{text}".rstrip())
 
 
 def _both_ends(text: str, length: int) -> str:

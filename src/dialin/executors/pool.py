@@ -11,7 +11,7 @@ from dialin.errors import is_number
 from dialin.executors.base import Executor
 from dialin.executors.job import Job, Objective, Outcome
 
-_RECOUNT_SECONDS = 0.5
+_RECOUNT_SECONDS = 0.5  # between counts of the capacity, which may cost a call to a cluster
 
 
 class Pool(Executor):

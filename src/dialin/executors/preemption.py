@@ -14,7 +14,7 @@ from dialin.executors.job import Job, Objective, Outcome, lost, run_in_worker
 from dialin.executors.reporter import Channel
 
 _STOP_NAMES = ("SIGINT", "SIGTERM", "SIGHUP")
-_MAX_SIGNALS = 2**16
+_MAX_SIGNALS = 2**16  # read at once, a byte each
 _earlier_fds: list[int] = []
 
 

@@ -18,7 +18,7 @@ from dialin.core.trial import Curve
 Channel = Callable[[Reported, bool], bool]
 
 PATIENCE_SECONDS = 60  # for an answer across a cluster, after which the trial goes on alone
-_SAVE_SECONDS = 0.7
+_SAVE_SECONDS = 0.7  # that reports gather before they are saved: under a second is ever at risk
 
 
 @dataclass(frozen=True)
@@ -51,16 +51,18 @@ class PruningPolicy:
 
 
 class Reporter:
+    """The `report` of one attempt. It raises `Pruned` once the trial is to stop."""
+
     def __init__(
         self,
         number: int,
         attempt: int,
         goals: Sequence[str],
-        orders: PruningPolicy,
+        pruning_policy: PruningPolicy,
         channel: Channel | None,
     ) -> None:
         self._number, self._attempt, self._goal = number, attempt, goals[0]
-        self._orders, self._channel = orders, channel
+        self._pruning_policy, self._channel = pruning_policy, channel
         self._curve = Curve()
         self._n_sent = 0
         self._pid = os.getpid()
@@ -99,9 +101,9 @@ class Reporter:
             return self._unsent() if self._n_sent < len(self._curve.steps) else None
 
     def _should_stop(self) -> bool:
-        spacing = self._orders.spacing
+        spacing = self._pruning_policy.spacing
         if spacing is None:
-            return self._orders.is_missed_by(self._curve)
+            return self._pruning_policy.is_missed_by(self._curve)
         return is_asked(len(self._curve.steps), spacing) and not self._send(is_question=True)
 
     def _save(self) -> None:

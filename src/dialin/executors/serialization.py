@@ -51,9 +51,9 @@ def pack_objective(objective: Objective) -> bytes:
     return file.getvalue()
 
 
-def load_objective(parcel: bytes, owns_process: bool = False) -> Objective:
+def load_objective(packed_objective: bytes, owns_process: bool = False) -> Objective:
     try:
-        contents: tuple[Objective, dict[str, Any]] = pickle.loads(parcel)
+        contents: tuple[Objective, dict[str, Any]] = pickle.loads(packed_objective)
     except (Exception, SystemExit) as error:
         raise LoadError(_why_unloadable("the objective", error)) from None
     objective, from_script = contents

@@ -12,10 +12,10 @@ from types import FrameType
 from typing import Any
 
 _EXIT_CODE = 128 + signal.SIGTERM
-_GRACE_SECONDS = 1.2
+_GRACE_SECONDS = 1.2  # for the main thread to take SIGTERM, before it counts as stuck
 _FIRST_REMINDER_SECONDS = 1.0  # for code that caught an interrupt to tidy up and return
 _REMINDER_SECONDS = 0.02
-_MAX_REMINDERS = 500
+_MAX_REMINDERS = 500  # ten seconds of them
 
 
 class Terminated(SystemExit):
@@ -157,6 +157,12 @@ class _Listener:
 _listeners: list[_Listener] = []
 _undo: list[Callable[[], None]] = []
 
+
+def _restore_all() -> None:
+    for restore in _undo[::-1]:
+        restore()
+
+
 if hasattr(os, "register_at_fork"):
     # An objective's forked children, such as a pool's, are routinely ended with SIGTERM.
-    os.register_at_fork(after_in_child=lambda: [restore() for restore in _undo[::-1]])
+    os.register_at_fork(after_in_child=_restore_all)

@@ -11,7 +11,7 @@ from dialin.errors import check_option, did_you_mean, suggests_keywords
 _TRAINING_SETS = ("train", "training")
 
 
-class Score(NamedTuple):
+class MetricValue(NamedTuple):
     value: float
     direction: str | None
 
@@ -27,7 +27,7 @@ class BoostingCallback:
             check_option("direction", direction, SIGNS)
         self.metric, self.dataset, self.direction = metric, dataset, direction
 
-    def _report(self, scores: Mapping[str, Mapping[str, Score]], n_rounds: int) -> None:
+    def _report(self, scores: Mapping[str, Mapping[str, MetricValue]], n_rounds: int) -> None:
         """`scores` is by data set and then by metric, with the default metric first."""
         if not scores and current_trial() is None:
             return

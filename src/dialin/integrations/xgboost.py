@@ -1,9 +1,11 @@
+"""Pruning for XGBoost."""
+
 import re
 from typing import Any
 
 from xgboost.callback import TrainingCallback
 
-from dialin.integrations.boosting import BoostingCallback, Score
+from dialin.integrations.boosting import BoostingCallback, MetricValue
 
 # XGBoost does not say which way a metric runs. A name may end in a setting, as "ndcg@3-" does.
 _DIRECTIONS = {
@@ -15,9 +17,16 @@ _DIRECTIONS = {
 
 
 class XGBoostCallback(BoostingCallback, TrainingCallback):
-    """Reports each round's score: by default, the last metric on the last validation set.
+    """Reports each boosting round's score, so that the pruner can stop a hopeless trial early.
 
-    A metric of your own needs its `direction`, unless that is the study's.
+    Example:
+        XGBClassifier(callbacks=[XGBoostCallback()]).fit(X, y, eval_set=[(X_valid, y_valid)])
+
+    Args:
+        metric: The name of the metric to report. By default the last.
+        dataset: The name of the validation set. By default the last.
+        direction: "minimize" or "maximize": which way the metric improves. A metric of your own
+            needs it, unless that is the study's direction.
     """
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
@@ -29,7 +38,7 @@ class XGBoostCallback(BoostingCallback, TrainingCallback):
         return False
 
 
-def _latest(metric: str, values: list[Any]) -> Score:
+def _latest(metric: str, values: list[Any]) -> MetricValue:
     direction = next((way for way, names in _DIRECTIONS.items() if names.fullmatch(metric)), None)
     # `xgboost.cv` logs a mean and a standard deviation.
-    return Score(values[-1][0] if isinstance(values[-1], tuple) else values[-1], direction)
+    return MetricValue(values[-1][0] if isinstance(values[-1], tuple) else values[-1], direction)

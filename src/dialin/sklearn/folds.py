@@ -17,7 +17,10 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True)
 class Data:
-    """All that `fit` was given. The params go to the estimator's `fit` and to the scorers."""
+    """All that `fit` was given. The params go to the estimator's `fit` and to the scorers.
+
+    The name of a stored search depends on this class's module, name and fields.
+    """
 
     X: Any
     y: Any
@@ -43,9 +46,12 @@ class Data:
     def check_square(self) -> None:
         shape: tuple[int, ...] = getattr(self.X, "shape", ())
         if len(shape) != 2 or shape[0] != shape[1]:
+            given = type(self.X).__name__
+            if shape:
+                given += f" of shape {shape}"
             raise ValueError(
                 "For a precomputed kernel or distances, X should be a square array or sparse"
-                f" matrix, not a {type(self.X).__name__}{f' of shape {shape}' * bool(shape)}."
+                f" matrix, not a {given}."
             )
 
 

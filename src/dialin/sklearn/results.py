@@ -9,21 +9,21 @@ from scipy.stats import rankdata
 
 from dialin.arrays import Bools, Floats
 from dialin.core.trial import State, Trial
-from dialin.sklearn.evaluation.record import Record, by_fold
+from dialin.sklearn.evaluation.record import FoldRecord, by_fold
 from dialin.sklearn.evaluation.scoring import Scoring
 from dialin.space.params import Params
 
-_N_REFERENCES = 8
+_N_REFERENCES = 8  # the best candidates, whose scores show how hard each fold is
 
 
-class Results:
+class CvResults:
     """A row for each of `trials`, whose settings are `params`."""
 
     def __init__(
         self, trials: Sequence[Trial], params: list[Params], scoring: Scoring, n_folds: int
     ) -> None:
         self._params, self._n_folds = params, n_folds
-        self._records = list(map(Record.of, trials))
+        self._records = list(map(FoldRecord.of, trials))
         named = next((record.names for record in self._records if record.names), [])
         self.is_multimetric, self.names = bool(named), named or scoring.names
         self.goal = scoring.goal if scoring.goal in self.names else self.names[0]

@@ -10,7 +10,7 @@ from dialin.executors.cluster import Cluster
 from dialin.executors.job import Outcome
 from dialin.sklearn.evaluation.failures import is_fatal, raise_again
 from dialin.sklearn.evaluation.objective import CrossValidation
-from dialin.sklearn.evaluation.record import Record
+from dialin.sklearn.evaluation.record import FoldRecord
 from dialin.sklearn.parallel.choose import schedule_for, workers_for
 from dialin.sklearn.plan import Arguments, Plan
 from dialin.sklearn.resuming.versions import HELD, Resumption, held
@@ -101,5 +101,5 @@ def _line(trial: Trial, n_folds: int) -> str:
     if trial.state is State.COMPLETE:
         outcome = f"score {shown(trial.value)}"
     elif trial.state is State.PRUNED:
-        outcome = f"dropped after {len(Record.of(trial).test_scores)} of {n_folds} folds"
+        outcome = f"dropped after {len(FoldRecord.of(trial).test_scores)} of {n_folds} folds"
     return f"[CV] {shown_point(trial.params)}: {outcome} ({trial.duration or 0:.1f} s)"

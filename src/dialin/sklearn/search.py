@@ -24,7 +24,7 @@ from dialin.sklearn.evaluation.step_cache import StepCache
 from dialin.sklearn.folds import Data, Fold, fixed_folds
 from dialin.sklearn.gain import Gain
 from dialin.sklearn.plan import Plan
-from dialin.sklearn.results import Results
+from dialin.sklearn.results import CvResults
 from dialin.sklearn.running import run_study
 from dialin.sklearn.spaces.given import rows_of
 from dialin.space.space import Space
@@ -34,16 +34,44 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
     """A cross-validated search that learns from each candidate and drops hopeless ones early.
 
     It takes the arguments of `RandomizedSearchCV` and `GridSearchCV`, and has their attributes and
-    methods. The space is `space`, `param_distributions` or `param_grid`; without one, common models
-    have a built-in space. `n_iter` is 50 unless `param_grid` or `sampler="grid"` asks for a whole
-    grid. `pre_dispatch` has no effect.
+    methods.
 
-    `racing` drops a candidate when its first folds show that it will not win. "auto" races unless
-    `sampler="grid"`, or `refit` leaves open which metric decides. `sampler`, `timeout`,
-    `trial_timeout`, `executor` and `storage` are as in `Study`.
+    Example:
+        search = dialin.SearchCV(SVC(), {"C": dialin.Float(0.01, 100, log=True)}, n_iter=20)
+        search.fit(X, y).best_params_
 
-    After `fit`, `study_` is the `Study`. With a built-in space, `gain_` says whether tuning beat
-    the estimator's own settings by more than the folds' noise.
+    Args:
+        estimator: The scikit-learn estimator or pipeline to tune.
+        space: The search space: a dict from parameter names to ranges, distributions or lists, or
+            a list of such dicts. Without one, common models have a built-in space.
+        param_distributions: The space, under `RandomizedSearchCV`'s name.
+        param_grid: The space, under `GridSearchCV`'s name.
+        n_iter: The number of candidates. By default 50, or the whole grid if `param_grid` or
+            `sampler="grid"` asks for one.
+        scoring: A metric's name, a scorer, or a list or dict of them. By default the estimator's
+            own `score`.
+        n_jobs: How many candidates run at once; -1 is one for each core.
+        refit: Whether to fit the best candidate to all the data. With several metrics, the name of
+            the one to optimise. A callable gets `cv_results_` and returns `best_index_`.
+        cv: A number of folds, a splitter, or a list of splits. By default 5 folds.
+        verbose: 1 shows progress, and 2 a line for each candidate.
+        pre_dispatch: Accepted, and has no effect.
+        random_state: A seed, which repeats the search for the same `n_jobs` if `timeout` is unset.
+        error_score: The score of a fit that fails, or "raise" to stop at the first.
+        return_train_score: Whether `cv_results_` has scores on the training rows too.
+        sampler: How candidates are chosen: a name, or an object from `dialin.samplers`.
+        racing: Whether to drop a candidate when its first folds show that it will not win, or a
+            `Racing` pruner. "auto" races unless `sampler="grid"`, or `refit` leaves open which
+            metric decides.
+        timeout: Seconds after which no candidate starts, unless none has run.
+        trial_timeout: Seconds after which a candidate is killed, and counts as failed.
+        executor: A thread or process pool, a Dask client or `dialin.executors.Ray()` to run on.
+        storage: The path of a file from which a stopped or killed `fit` resumes.
+
+    Attributes:
+        study_: The `Study`, with every candidate as a trial.
+        gain_: With a built-in space, whether tuning beat the estimator's own settings by more than
+            the folds' noise.
     """
 
     @suggests_keywords
@@ -83,8 +111,12 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Search, then fit the best candidate to all the data.
 
-        `params` go to the estimator's `fit`, `groups` to the splitter and `sample_weight` to the
-        scorers too, unless metadata routing is on and says otherwise.
+        Args:
+            X: The features, a row for each sample.
+            y: The targets, if the estimator takes any.
+            **params: These go to the estimator's `fit`, `groups` to the splitter and
+                `sample_weight` to the scorers too, unless metadata routing is on and says
+                otherwise.
         """
         scoring = Scoring(self.estimator, self.scoring, self.refit, self.error_score)
         X, y = indexable(X, y)
@@ -106,11 +138,12 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
         )
         if self.verbose:
             limit = f"each of {plan.n_candidates} candidates" if plan.n_candidates else "each point"
-            print(f"Fitting {'up to ' * races}{len(folds)} folds for {limit}")
+            n_folds = f"up to {len(folds)}" if races else len(folds)
+            print(f"Fitting {n_folds} folds for {limit}")
         study = run_study(self, plan, objective)
         trials, points = rows_of(study.trials, plan.space, space)
         tell_failures(trials, scoring.error_score)
-        results = Results(trials, points, scoring, len(folds))
+        results = CvResults(trials, points, scoring, len(folds))
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self.study_, self.scorer_, self.n_splits_ = study, scoring.public, len(folds)
@@ -160,7 +193,10 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
     def _refit(self, data: Data) -> None:
         model, start = configured(self.estimator, self.best_params_), time.perf_counter()
         with heeding_interrupts():
-            model.fit(*(data.X,) if data.y is None else (data.X, data.y), **data.fit_params)
+            if data.y is None:
+                model.fit(data.X, **data.fit_params)
+            else:
+                model.fit(data.X, data.y, **data.fit_params)
         self.best_estimator_, self.refit_time_ = model, time.perf_counter() - start
         if hasattr(model, "feature_names_in_"):
             self.feature_names_in_ = model.feature_names_in_

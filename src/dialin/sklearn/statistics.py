@@ -13,7 +13,7 @@ from dialin.sklearn.folds import Fold
 _ROUNDING = 1e-12  # of a score's size
 
 
-class Interval(NamedTuple):
+class ConfidenceInterval(NamedTuple):
     mean: float
     low: float
     high: float
@@ -32,10 +32,12 @@ class Noise:
         self._row_share = len(folds) / n_test
         self._degrees, self._alpha = len(folds) - 1, 1 - confidence
 
-    def interval(self, scores: Floats) -> Interval:
+    def interval(self, scores: Floats) -> ConfidenceInterval:
         return self._interval(float(scores.mean()), float(scores.std(ddof=1)), n_pairs=1)
 
-    def difference(self, first: Floats, second: Floats, n_pairs: int) -> tuple[Interval, float]:
+    def difference(
+        self, first: Floats, second: Floats, n_pairs: int
+    ) -> tuple[ConfidenceInterval, float]:
         """`first` less `second`, and the p-value of there being no difference.
 
         Both allow for `n_pairs` comparisons by Bonferroni's rule, which holds however the pairs
@@ -43,7 +45,7 @@ class Noise:
         """
         size, gaps = float(np.abs([first, second]).max()), first - second
         if np.abs(gaps).max() <= _ROUNDING * size:
-            return Interval(0.0, 0.0, 0.0), 1.0
+            return ConfidenceInterval(0.0, 0.0, 0.0), 1.0
         mean, spread = float(gaps.mean()), float(gaps.std(ddof=1))
         if spread <= _ROUNDING * size:
             # Scores such as accuracy move in steps of one row, so folds can agree by chance.
@@ -51,7 +53,7 @@ class Noise:
         p_value = 2 * stats.t.sf(abs(mean) / (spread * self._factor), self._degrees)
         return self._interval(mean, spread, n_pairs), float(np.minimum(p_value * n_pairs, 1))
 
-    def _interval(self, mean: float, spread: float, n_pairs: int) -> Interval:
+    def _interval(self, mean: float, spread: float, n_pairs: int) -> ConfidenceInterval:
         quantile = float(stats.t.isf(self._alpha / 2 / n_pairs, self._degrees))
         margin = quantile * spread * self._factor
-        return Interval(mean, mean - margin, mean + margin)
+        return ConfidenceInterval(mean, mean - margin, mean + margin)

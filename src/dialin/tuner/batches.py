@@ -77,7 +77,7 @@ def _listed(returned: Any, n: int) -> list[Any]:
     return values
 
 
-class Batches(Executor):
+class BatchCalls(Executor):
     """Runs all the jobs that wait in one call. If that raises, it runs each of them alone."""
 
     def __init__(self, objective: BatchObjective) -> None:

@@ -13,7 +13,29 @@ BATCH_STRATEGIES = {"clustering": "kmeans", "penalty": "bucb"}
 
 @dataclass
 class TunerConfig:
-    """What `conf_dict` sets. It may be changed until a search begins."""
+    """What `Tuner`'s `conf_dict` sets. It may be changed until a search begins.
+
+    Args:
+        num_iteration: The batches after the opening one.
+        initial_random: The size of the opening batch, which is spread evenly over the space.
+        initial_custom: Replaces those points. Dicts run, and `(params, value)` pairs are taken as
+            results.
+        batch_size: The points in each iteration. A decorator's `n_jobs` overrides it.
+        optimizer: "Bayesian", or "Random", which ignores `initial_random`.
+        parallel_strategy: How a batch is chosen: "clustering", "penalty", or by default Dialin's
+            own way.
+        constraint: Takes a list of dicts, and returns for each whether it may be tried.
+        early_stopping: Takes the results after each iteration. A true answer stops the search.
+        surrogate: A model with `fit(X, y)` and `predict(X, return_std=True)`, in place of the GP.
+        param_sampler: `param_sampler(param_dict, n)` returns dicts, and only those are tried.
+        domain_size: The `n` for `param_sampler`, by default 2,000.
+        log_progress: Whether to show progress on standard error.
+        seed: Repeats a search, also a parallel one.
+        storage: The path of a file that keeps the study, and resumes it.
+        name: Tells the studies in one file apart.
+        alpha, exploration, exploration_decay, exploration_min, fixed_domain, scale_params: These
+            steer Mango's own optimiser, and have no effect here.
+    """
 
     num_iteration: int = 20
     initial_random: int = 2
@@ -25,14 +47,13 @@ class TunerConfig:
     early_stopping: Callable[[dict[str, Any]], Any] | None = None
     surrogate: Any = None
     param_sampler: Callable[..., Iterable[Params]] | None = None
-    domain_size: int | None = None  # the draws asked of `param_sampler`
+    domain_size: int | None = None
     log_progress: bool = True
 
     seed: int | None = None
     storage: str | os.PathLike[str] | None = None
     name: str | None = None
 
-    # These steer Mango's own optimiser, and have no effect here.
     alpha: float = 2.0
     exploration: float = 1.0
     exploration_decay: float = 0.9
@@ -41,9 +62,9 @@ class TunerConfig:
     scale_params: bool = False
 
     def check(self) -> None:
-        require_count("num_iteration", self.num_iteration, least=0)
-        require_count("initial_random", self.initial_random, least=0)
-        require_count("batch_size", self.batch_size)
+        check_count("num_iteration", self.num_iteration, least=0, required=True)
+        check_count("initial_random", self.initial_random, least=0, required=True)
+        check_count("batch_size", self.batch_size, required=True)
         check_count("domain_size", self.domain_size)
         check_option("optimizer", self.optimizer, ["Bayesian", "Random"])
         if self.parallel_strategy is not None:
@@ -51,9 +72,3 @@ class TunerConfig:
         for name in ("constraint", "early_stopping", "param_sampler"):
             if not (getattr(self, name) is None or callable(getattr(self, name))):
                 raise TypeError(f"{name} must be a function, not {getattr(self, name)!r}.")
-
-
-def require_count(name: str, value: object, least: int = 1) -> None:
-    if value is None:
-        raise TypeError(f"{name} must be a whole number, not None.")
-    check_count(name, value, least)

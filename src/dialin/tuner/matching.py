@@ -90,7 +90,7 @@ def _numbers(labels: list[Any]) -> Floats:
 
 
 def _last_digit(number: float) -> float:
-    """The worth of its last decimal place: 0.01 for 0.25, and 1 for a whole number."""
+    """The value of its last decimal place: 0.01 for 0.25, and 1 for a whole number."""
     if number % 1 == 0:
         return 1.0
     return 10.0 ** int(Decimal(repr(number)).as_tuple().exponent)

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Mapping
 from itertools import chain, groupby
 from typing import Any
 
-from dialin.errors import SpaceError, suggests_keywords
+from dialin.errors import SpaceError, check_count, suggests_keywords
 from dialin.samplers import GP
 from dialin.space.params import Params
 from dialin.study import Study
 from dialin.tuner.batches import BatchObjective, check_batch_objective, values_of
-from dialin.tuner.config import require_count
 from dialin.tuner.search import Iterations, Results, as_space, results_of, run_iterations
 
 FID = "objective_fid"
@@ -20,8 +19,17 @@ FID = "objective_fid"
 class MetaTuner:
     """Maximises over several objectives, each with its own space, to find the best of them.
 
-    Each objective runs `n_init` points first. The `n_iter` trials after those go wherever they
-    promise most. In `study`, the parameter "objective_fid" is the position of a trial's objective.
+    In `study`, the parameter "objective_fid" is the position of a trial's objective.
+
+    Args:
+        param_dict_list: A search space for each objective.
+        objective_list: The objectives. Each takes a list of dicts, as for `Tuner`.
+        n_iter: The trials after the opening ones. They go wherever they promise most.
+        n_init: The points that each objective runs first.
+        log_progress: Whether to show progress on standard error.
+        seed: Repeats a search.
+        storage: The path of a file that keeps the study, and resumes it.
+        name: Tells the studies in one file apart.
     """
 
     @suggests_keywords
@@ -58,9 +66,10 @@ class MetaTuner:
         self.study: Study | None = None
 
     def run(self) -> Results:
+        """Search, and return the results as a dict."""
         n_init, n_objectives = self.initial_random, len(self.objective_list)
-        require_count("n_iter", self.num_of_iterations, least=0)
-        require_count("n_init", n_init)
+        check_count("n_iter", self.num_of_iterations, least=0, required=True)
+        check_count("n_init", n_init, required=True)
         self.study = study = Study(
             [{FID: fid, **space} for fid, space in enumerate(self.param_dict_list)],
             "maximize",

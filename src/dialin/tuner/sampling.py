@@ -20,23 +20,23 @@ from dialin.surrogates.warp import Warp
 from dialin.tuner.config import BATCH_STRATEGIES, TunerConfig
 
 EXPECTED_LOSS = "expected_loss"
-_N_DRAWS = 2000
-_MAX_ASKS = 10
-_MIN_RESULTS = 3
+_N_DRAWS = 2000  # the default `domain_size`
+_MAX_ASKS = 10  # calls of `param_sampler` that bring no new point, before it counts as exhausted
+_MIN_RESULTS = 3  # before a model ranks the draws
 
 
 def sampler_for(config: TunerConfig, param_dict: Mapping[str, Any]) -> Sampler:
     is_bayesian = config.optimizer == "Bayesian"
     if config.param_sampler is not None:
-        return AmongDraws(config, param_dict, is_bayesian)
+        return UserDrawsSampler(config, param_dict, is_bayesian)
     if not is_bayesian:
         return Random()
     strategy = config.parallel_strategy if config.batch_size > 1 else None
     batch = BATCH_STRATEGIES[strategy] if strategy else "auto"
-    return Forecasting(batch=batch, surrogate=config.surrogate)
+    return PredictionNotingGP(batch=batch, surrogate=config.surrogate)
 
 
-class Forecasting(GP):
+class PredictionNotingGP(GP):
     """Notes the loss that the model expects of each point, for `surrogate_values`."""
 
     _model: Surrogate | None = None  # lasts for one call of `choose`
@@ -61,7 +61,7 @@ class Forecasting(GP):
         return super().choose(request)
 
 
-class AmongDraws(Forecasting):
+class UserDrawsSampler(PredictionNotingGP):
     """Tries only what the user's `param_sampler` draws, exactly as drawn."""
 
     def __init__(self, config: TunerConfig, param_dict: Mapping[str, Any], ranks: bool) -> None:

@@ -66,12 +66,20 @@ class WholeBatch(_Scheduled):
 
 
 def serial(func: Function) -> PointByPoint:
-    """Call `func(**params)` for one point after another, in this process."""
+    """Run one point after another, in this process.
+
+    Args:
+        func: Takes `**params`, and returns a value.
+    """
     return PointByPoint(func, None)
 
 
 def parallel(n_jobs: int) -> Callable[[Function], PointByPoint]:
-    """Call `func(**params)` in `n_jobs` worker processes; -1 is one for each core."""
+    """Call the decorated `func(**params)` in worker processes.
+
+    Args:
+        n_jobs: The number of workers, and the batch size; -1 is one for each core.
+    """
     from joblib import cpu_count
 
     n_jobs = cpu_count() if n_jobs == -1 else n_jobs
@@ -80,9 +88,11 @@ def parallel(n_jobs: int) -> Callable[[Function], PointByPoint]:
 
 
 def celery(n_jobs: int, timeout: float | None = None) -> Callable[[Function], CeleryTasks]:
-    """`func(**params)` sends a Celery task and returns its `AsyncResult`, `n_jobs` at a time.
+    """The decorated `func(**params)` sends a Celery task, and returns its `AsyncResult`.
 
-    A task fails if it raises, or if waiting for it takes more than `timeout` seconds.
+    Args:
+        n_jobs: How many tasks are sent at a time.
+        timeout: The seconds to wait for a task. It fails if it takes longer, or raises.
     """
     _check_n_jobs("celery", n_jobs)
     check_seconds("timeout", timeout)
@@ -90,7 +100,11 @@ def celery(n_jobs: int, timeout: float | None = None) -> Callable[[Function], Ce
 
 
 def custom(n_jobs: int) -> Callable[[Function], WholeBatch]:
-    """`func(params_batch)` runs `n_jobs` points wherever it likes."""
+    """The decorated `func(params_batch)` runs a list of points wherever it likes.
+
+    Args:
+        n_jobs: The number of points in the list.
+    """
     _check_n_jobs("custom", n_jobs)
     return lambda func: WholeBatch(func, n_jobs)
 

@@ -15,7 +15,7 @@ from dialin.errors import SpaceError, is_number
 from dialin.executors import choose_executor
 from dialin.space.params import Params
 from dialin.study import Study
-from dialin.tuner.batches import Batches, BatchObjective
+from dialin.tuner.batches import BatchCalls, BatchObjective
 from dialin.tuner.sampling import EXPECTED_LOSS
 from dialin.tuner.scheduler import PointByPoint
 
@@ -75,7 +75,7 @@ def run_iterations(
     if isinstance(objective, PointByPoint):
         function, executor = objective.function, choose_executor(n_jobs=objective.n_jobs)
     else:
-        executor = Batches(objective)
+        executor = BatchCalls(objective)
     is_checked = False  # of the latest batch, whose last trials may end together
 
     def next_size() -> int:

@@ -17,11 +17,22 @@ from dialin.tuner.search import Iterations, Results, as_space, results_of, run_i
 
 
 class Tuner:
-    """Searches `param_dict` with an objective that takes a list of dicts.
+    """Mango's tuner: a search in batches, with an objective that takes a list of dicts.
 
-    The objective returns a list of values, or `(params, values)` for the points that finished.
-    `conf_dict` sets the fields of `config`. Once a search has begun, `study` holds every trial,
-    the failed ones too.
+    Example:
+        tuner = Tuner({"x": range(-9, 9)}, lambda batch: [p["x"] ** 2 for p in batch])
+        tuner.minimize()["best_params"]
+
+    Args:
+        param_dict: The search space: a distribution, range or list for each parameter.
+        objective: Takes a list of dicts. Returns a list of values, or `(params, values)` for the
+            points that finished. The decorators in `dialin.scheduler` make one from a function of
+            a single point.
+        conf_dict: Options, by the names of `TunerConfig`'s fields.
+
+    Attributes:
+        config: The `TunerConfig`, which may be changed until a search begins.
+        study: Once a search has begun, the `Study` with every trial, the failed ones too.
     """
 
     def __init__(
@@ -42,10 +53,12 @@ class Tuner:
         self.study: Study | None = None
 
     def maximize(self) -> Results:
+        """Search for the greatest value, and return the results as a dict."""
         self.maximize_objective = True
         return self.run()
 
     def minimize(self) -> Results:
+        """Search for the least value, and return the results as a dict."""
         self.maximize_objective = False
         return self.run()
 

@@ -1,3 +1,5 @@
+"""The driver's side of the Celery executor, and the task that it registers."""
+
 import threading
 import time
 import uuid
@@ -19,8 +21,9 @@ F = TypeVar("F", bound=Objective)
 
 _ASK_SECONDS = 0.02  # asking is the one way to wait for many results that every backend has
 _CENSUS_PAUSE_SECONDS = 5.0
-_FIRST_CENSUS_TRIES = 3
+_FIRST_CENSUS_TRIES = 3  # a busy worker may miss the second that a census gives it
 _RECONNECT_SECONDS = 0.25
+_CLOSE_SECONDS = 0.5  # of the second that `Executor.close` may take
 # What Celery gives as the result of a task that it ended, or whose process died.
 _LOSSES = ("WorkerLostError", "Terminated", "TaskRevokedError", "TimeLimitExceeded", "SystemExit")
 
@@ -36,8 +39,15 @@ class _Flight(Flight):
 class Celery(Cluster[_Flight]):
     """Celery workers that have imported the objective, marked with `@Celery.register(app)`.
 
-    Only JSON crosses the broker. A trial is lost once no worker has owned up to it for
-    `lost_after` seconds. The search ends when no worker, or no broker, answers for twice as long.
+    Only JSON crosses the broker.
+
+    Args:
+        app: The `celery.Celery` app, with a result backend.
+        n_jobs: The most trials at once. By default as many as the workers can run; a negative
+            number counts back from that.
+        queue: The queue for trials. By default the one that the app routes the task to.
+        lost_after: A trial is lost once no worker has owned up to it for so many seconds. The
+            search ends when no worker, or no broker, answers for twice as long.
     """
 
     _closed: threading.Event | None = None
@@ -58,7 +68,12 @@ class Celery(Cluster[_Flight]):
 
     @staticmethod
     def register(app: Any, name: str | None = None) -> Callable[[F], F]:
-        """Make a task of an objective, which itself stays a plain function."""
+        """A decorator that makes a task of an objective, which itself stays a plain function.
+
+        Args:
+            app: The `celery.Celery` app.
+            name: The task's name. By default Celery's, from the objective's module and name.
+        """
         _check_app(app)
         from dialin.executors.celery.worker import TrialWorker
 
@@ -277,7 +292,7 @@ class Celery(Cluster[_Flight]):
         # An unreachable broker would keep the caller waiting.
         revoking = threading.Thread(target=revoke, daemon=True)
         revoking.start()
-        revoking.join(0.5)
+        revoking.join(_CLOSE_SECONDS)
 
     def _forget(self, task_id: str) -> None:
         with suppress(NotImplementedError):  # rpc:// keeps nothing to forget

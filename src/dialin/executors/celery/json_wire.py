@@ -24,16 +24,17 @@ def encode_job(job: Job) -> str:
                 f"Celery carries only JSON, and the parameter {name!r} is {value!r}. Put a name in"
                 " the space, and build the object from it inside the objective."
             ) from None
-    orders = {**vars(job.orders), "bars": escape(job.orders.bars)}
-    return json.dumps({**vars(job), "params": params, "orders": orders})
+    policy = {**vars(job.pruning_policy), "bars": escape(job.pruning_policy.bars)}
+    return json.dumps({**vars(job), "params": params, "pruning_policy": policy})
 
 
 def decode_job(text: str) -> Job:
     fields = json.loads(text)
     params = {name: unescape(value) for name, value in fields["params"].items()}
     names = {name: tuple(fields[name]) for name in ("goals", "limited")}
-    orders = PruningPolicy(**{**fields["orders"], "bars": unescape(fields["orders"]["bars"])})
-    return Job(**{**fields, "params": params, "orders": orders, **names})
+    sent = fields["pruning_policy"]
+    policy = PruningPolicy(**{**sent, "bars": unescape(sent["bars"])})
+    return Job(**{**fields, "params": params, "pruning_policy": policy, **names})
 
 
 def encode_outcome(outcome: Outcome) -> str:

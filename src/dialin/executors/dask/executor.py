@@ -1,3 +1,5 @@
+"""The driver's side of the Dask executor."""
+
 import threading
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -10,7 +12,7 @@ from dialin.executors.extras import import_extra
 from dialin.executors.job import Job, Objective, Outcome, lost
 from dialin.executors.serialization import new_key, pack_job, pack_objective
 
-_CLOSE_SECONDS = 0.5
+_CLOSE_SECONDS = 0.5  # of the second that `Executor.close` may take
 
 
 @dataclass
@@ -19,9 +21,17 @@ class _Flight(Flight):
 
 
 class Dask(Cluster[_Flight]):
-    """The workers of a `distributed.Client`, which stays the caller's to close.
+    """The workers of a Dask cluster.
 
-    `options` go to `Client.submit`, as in `resources={"GPU": 1}`.
+    Example:
+        study.optimize(objective, 100, executor=Dask(client, resources={"GPU": 1}))
+
+    Args:
+        client: A blocking `distributed.Client`, which stays the caller's to close.
+        n_jobs: The most trials at once. By default as many as the cluster can run; a negative
+            number counts back from that.
+        **options: `resources`, `priority`, `workers` and `allow_other_workers`, for
+            `Client.submit`.
     """
 
     carries_reports = True
@@ -65,13 +75,13 @@ class Dask(Cluster[_Flight]):
 
     def _open(self, objective: Objective, trial_timeout: float | None) -> None:
         from dialin.executors.dask.mailbox import open_mailbox
-        from dialin.executors.dask.task import Delivery
+        from dialin.executors.dask.task import ObjectivePlugin
 
         self._check_client()
-        parcel = pack_objective(objective)
+        packed_objective = pack_objective(objective)
         key = new_key()
         self._mailbox, self._key = open_mailbox(self.client, key, self.on_report), key
-        self.client.register_plugin(Delivery(key, parcel))
+        self.client.register_plugin(ObjectivePlugin(key, packed_objective))
 
     def _capacity(self) -> int:
         self._check_client()

@@ -9,15 +9,15 @@ from dialin.executors.job import Outcome
 from dialin.executors.serialization import load_once, run_packed, unload
 
 
-class Delivery(WorkerPlugin):
+class ObjectivePlugin(WorkerPlugin):
     """Brings the objective once to every worker, also to those that join later.
 
     Scattered data would die with its workers, and would draw trials to the few that hold it.
     """
 
-    def __init__(self, key: str, parcel: bytes) -> None:
+    def __init__(self, key: str, packed_objective: bytes) -> None:
         self.name = key
-        self.parcel = parcel
+        self.packed_objective = packed_objective
 
     def teardown(self, worker: object) -> None:
         unload(self.name)
@@ -37,8 +37,8 @@ def run_trial(key: str, packed_job: bytes) -> Outcome | None:
     if client.get_metadata(mark, False):
         return None
     client.set_metadata(mark, worker.address)
-    delivery = worker.plugins[key]
-    assert isinstance(delivery, Delivery)
-    objective = load_once(key, lambda: delivery.parcel)
+    plugin = worker.plugins[key]
+    assert isinstance(plugin, ObjectivePlugin)
+    objective = load_once(key, lambda: plugin.packed_objective)
     with channel_to(client, key) as channel:
         return run_packed(objective, packed_job, channel)

@@ -1,3 +1,5 @@
+"""The pool of worker processes behind `n_jobs`."""
+
 from collections.abc import Sequence
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
@@ -14,50 +16,58 @@ from dialin.executors.resources import (
 from dialin.executors.serialization import pack_job, pack_objective
 
 if TYPE_CHECKING:
-    from dialin.executors.process.watchdog import Guardian
-    from dialin.executors.process.worker_handle import Slot
+    from dialin.executors.process.watchdog import Watchdog
+    from dialin.executors.process.worker_handle import WorkerHandle
 
 
 class Processes(Pool):
     """Worker processes on this machine, each of which can be killed and replaced alone.
 
-    By default there is one for each of `devices`, or else for each usable core.
+    Args:
+        n_jobs: The number of workers. By default one for each of `devices`, or else for each
+            usable core; a negative number counts back from that.
+        devices: GPU numbers or UUIDs. Each worker sees one, through `CUDA_VISIBLE_DEVICES`.
     """
 
     carries_reports = True
-    _slots: Sequence["Slot"] = ()
-    _guardian: "Guardian | None" = None
+    _workers: Sequence["WorkerHandle"] = ()
+    _watchdog: "Watchdog | None" = None
 
     def __init__(self, n_jobs: int | None = None, devices: Sequence[Device] | None = None) -> None:
         super().__init__(n_jobs)
         self.devices = None if devices is None else checked_devices(devices)
 
     def free(self) -> int:
-        return len(self._slots) - self._n_in_flight
+        return len(self._workers) - self._n_in_flight
 
     def close(self) -> None:
-        from dialin.executors.process.worker_handle import close_slots
+        from dialin.executors.process.worker_handle import close_workers
 
-        close_slots(self._slots)
-        if self._guardian:
-            self._guardian.close()
-        self._slots, self._guardian = (), None
+        close_workers(self._workers)
+        if self._watchdog:
+            self._watchdog.close()
+        self._workers, self._watchdog = (), None
 
     def _open(self, objective: Objective, trial_timeout: float | None) -> None:
-        from dialin.executors.process.watchdog import Guardian
-        from dialin.executors.process.worker_handle import Slot
+        from dialin.executors.process.watchdog import Watchdog
+        from dialin.executors.process.worker_handle import WorkerHandle
 
-        environments, parcel = self._environments(), pack_objective(objective)
-        self._guardian = Guardian()
-        self._slots = [
-            Slot(
-                parcel, environment, trial_timeout, self._guardian, self._ended.put, self.on_report
+        environments, packed_objective = self._environments(), pack_objective(objective)
+        self._watchdog = Watchdog()
+        self._workers = [
+            WorkerHandle(
+                packed_objective,
+                environment,
+                trial_timeout,
+                self._watchdog,
+                self._ended.put,
+                self.on_report,
             )
             for environment in environments
         ]
         starts: SimpleQueue[Exception | None] = SimpleQueue()
-        for slot in self._slots:
-            slot.open(on_ready=starts.put)
+        for worker in self._workers:
+            worker.open(on_ready=starts.put)
         if error := starts.get():  # one worker is enough to show that the objective loads
             self.close()
             raise error
@@ -74,5 +84,5 @@ class Processes(Pool):
         return len(self.devices) if self.devices else usable_cores()
 
     def _send(self, job: Job) -> None:
-        idle = (slot for slot in self._slots if not slot.is_busy)
-        max(idle, key=lambda slot: slot.is_ready).submit(job, pack_job(job))
+        idle = (worker for worker in self._workers if not worker.is_busy)
+        max(idle, key=lambda worker: worker.is_ready).submit(job, pack_job(job))

@@ -21,9 +21,10 @@ STOP_SIGNALS = [
 ]
 # Ctrl-C goes to the terminal's process group. Helpers stay out of it: the driver decides.
 OWN_GROUP_FLAGS = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+_CHECK_SECONDS = 0.2  # between looks at whether the driver lives
 
 
-class Guardian:
+class Watchdog:
     """The driver's handle on the process that kills the watched workers if the driver dies."""
 
     def __init__(self) -> None:
@@ -51,7 +52,7 @@ class Guardian:
 
     def _tell(self, number: int) -> None:
         assert self._process.stdin is not None
-        with suppress(OSError, ValueError):  # without its guardian, a search still runs
+        with suppress(OSError, ValueError):  # without its watchdog, a search still runs
             self._process.stdin.write(b"%d\n" % number)
 
 
@@ -86,24 +87,27 @@ def kill_all(processes: Iterable[psutil.Process]) -> None:
             process.kill()
 
 
-def _guard(driver: int) -> None:
+def _watch(driver: int) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     watched: set[int] = set()
 
     def listen() -> None:
         for number in map(int, sys.stdin):
-            (watched.add if number > 0 else watched.discard)(abs(number))
+            if number > 0:
+                watched.add(number)
+            else:
+                watched.discard(-number)
 
     listener = threading.Thread(target=listen, daemon=True)
     listener.start()
     # The pipe outlives a driver whose forked children hold it too, hence the second test.
     while listener.is_alive() and (sys.platform == "win32" or os.getppid() == driver):
-        listener.join(0.2)
-    listener.join(0.2)
+        listener.join(_CHECK_SECONDS)
+    listener.join(_CHECK_SECONDS)
     kill_families(set(watched))
     os._exit(0)
 
 
 if __name__ == "__main__":
-    _guard(int(sys.argv[1]))
+    _watch(int(sys.argv[1]))

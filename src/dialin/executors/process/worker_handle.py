@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import copy_context
 from queue import SimpleQueue
 from typing import Any
 
@@ -21,7 +22,7 @@ from dialin.executors.job import Job, Outcome, failed, lost, timed_out
 from dialin.executors.process.watchdog import (
     OWN_GROUP_FLAGS,
     STOP_SIGNALS,
-    Guardian,
+    Watchdog,
     families,
     kill_all,
     kill_families,
@@ -39,33 +40,41 @@ spawn.prepare(channel.recv())
 from dialin.executors.process.worker import serve
 serve(channel)
 """
-_MAX_TRIES = 3
-_LIVENESS_SECONDS = 1.0
-_EXIT_GRACE_SECONDS = 0.3
+_MAX_TRIES = 3  # to start a worker, or to hand it a job
+_LIVENESS_SECONDS = 1.0  # between checks that a silent worker still lives
+_EXIT_GRACE_SECONDS = 0.3  # with the next, within the second that `Executor.close` may take
 _REAP_SECONDS = 0.5
 
 
-class Slot:
+class WorkerHandle:
+    """Starts a worker, runs jobs on it, and replaces it when it dies or runs out of time.
+
+    `on_end` gets each job's outcome, and `on_report` the reports of the running one.
+    """
+
     def __init__(
         self,
-        parcel: bytes,
+        packed_objective: bytes,
         environment: dict[str, str],
         trial_timeout: float | None,
-        guardian: Guardian,
-        report: Callable[[Outcome | Exception], None],
+        watchdog: Watchdog,
+        on_end: Callable[[Outcome | Exception], None],
         on_report: Channel | None,
     ) -> None:
-        self._parcel = parcel
+        self._packed_objective = packed_objective
         self._on_report = on_report
         self._environment = environment
         self._time_limit = trial_timeout or math.inf
-        self._guardian = guardian
-        self._report = report
+        self._watchdog = watchdog
+        self._on_end = on_end
         self._inbox: SimpleQueue[tuple[Job, bytes] | None] = SimpleQueue()
-        self._lock = threading.Lock()  # so that no process starts after `close_slots` has looked
+        self._lock = threading.Lock()  # so that no process starts after `close_workers` has looked
         self._process: subprocess.Popen[bytes] | None = None
         self._is_closed = False
-        self._thread = threading.Thread(target=self._serve, name="dialin-slot", daemon=True)
+        # In the caller's context, which says how messages are worded.
+        self._thread = threading.Thread(
+            target=copy_context().run, args=[self._serve], name="dialin-worker-handle", daemon=True
+        )
         self.is_busy = False
         self.is_ready = False
 
@@ -84,12 +93,12 @@ class Slot:
             while work := self._inbox.get():
                 outcome = self._run(*work)
                 self.is_busy = False
-                self._report(outcome)
+                self._on_end(outcome)
             if self._process:
                 self._channel.send_bytes(b"")
         except Exception as error:
             self._on_ready(error)
-            self._report(error)
+            self._on_end(error)
         finally:
             if self._process:
                 self._channel.close()
@@ -99,10 +108,10 @@ class Slot:
             self._spawn()
             try:
                 self._channel.send(_inherited_settings())
-                self._channel.send_bytes(self._parcel)
+                self._channel.send_bytes(self._packed_objective)
                 refusal = self._receive()
             except (EOFError, OSError):
-                code = self._bury()
+                code = self._clean_up()
                 continue
             if refusal:
                 raise refusal
@@ -120,7 +129,7 @@ class Slot:
             self._channel, theirs = multiprocessing.Pipe()
             with theirs:
                 self._process = _launch(theirs.fileno(), self._environment)
-            self._guardian.watch(self._process.pid)
+            self._watchdog.watch(self._process.pid)
 
     def _run(self, job: Job, packed_job: bytes) -> Outcome:
         # A worker that dies before the objective begins, as when idle, costs the trial nothing.
@@ -131,7 +140,7 @@ class Slot:
                 self._channel.send_bytes(packed_job)
                 self._receive()
             except (EOFError, OSError):
-                code = self._bury()
+                code = self._clean_up()
             else:
                 return self._await_outcome(job)
         return _death(job, code, None)
@@ -148,11 +157,11 @@ class Slot:
                 if message[1]:  # the trial stood still while the driver was busy
                     deadline += time.monotonic() - asked_at
         except TimeoutError:
-            self._bury(patience=0)
+            self._clean_up(patience=0)
             return timed_out(job, self._time_limit)
         except (EOFError, OSError):
             duration = time.monotonic() - began
-            return _death(job, self._bury(), duration)
+            return _death(job, self._clean_up(), duration)
         return message
 
     def _receive(self, deadline: float = math.inf) -> Any:
@@ -164,7 +173,7 @@ class Slot:
                 raise TimeoutError
         return self._channel.recv()
 
-    def _bury(self, patience: float = _LIVENESS_SECONDS) -> int:
+    def _clean_up(self, patience: float = _LIVENESS_SECONDS) -> int:
         """Kill what is left of the worker and its descendants, and return its exit code."""
         assert self._process is not None
         self.is_ready = False
@@ -174,27 +183,30 @@ class Slot:
             self._process.wait(patience)  # for its own exit code, rather than that of the kill
         kill_families([self._process.pid])
         code = self._process.wait()
-        self._guardian.forget(self._process.pid)
+        self._watchdog.forget(self._process.pid)
         self._channel.close()
         self._process = None
         return code
 
 
-def close_slots(slots: Sequence[Slot]) -> None:
+def close_workers(workers: Sequence[WorkerHandle]) -> None:
     """Kill busy workers at once. Idle ones get a moment to flush files and run exit handlers."""
     idle: list[subprocess.Popen[bytes]] = []
     busy: list[subprocess.Popen[bytes]] = []
-    for slot in slots:
-        slot._is_closed = True
-    for slot in slots:
-        with slot._lock:
-            if process := slot._process:
-                (idle if slot.is_ready and not slot.is_busy else busy).append(process)
+    for worker in workers:
+        worker._is_closed = True
+    for worker in workers:
+        with worker._lock:
+            if process := worker._process:
+                if worker.is_ready and not worker.is_busy:
+                    idle.append(process)
+                else:
+                    busy.append(process)
     kill_families({process.pid for process in busy})
     descendants = families({process.pid for process in idle})  # while they can still be traced
     try:
-        for slot in slots:
-            slot._inbox.put(None)
+        for worker in workers:
+            worker._inbox.put(None)
         _reap(idle, _EXIT_GRACE_SECONDS)
     finally:
         kill_families({process.pid for process in idle})

@@ -1,3 +1,5 @@
+"""The Ray executor, and the task that it submits."""
+
 import math
 import time
 from collections.abc import Iterator
@@ -21,7 +23,16 @@ class _Flight(Flight):
 
 
 class Ray(Cluster[_Flight]):
-    """The cluster that `ray.init()` connected to. `options` are a task's, as in `num_gpus=1`."""
+    """The cluster that `ray.init()` connected to.
+
+    Example:
+        study.optimize(objective, 100, executor=Ray(num_gpus=1))
+
+    Args:
+        n_jobs: The most trials at once. By default as many as the cluster can run; a negative
+            number counts back from that.
+        **options: Those of a Ray task, such as `num_cpus`, `num_gpus` or `resources`.
+    """
 
     carries_reports = True
 
@@ -36,7 +47,7 @@ class Ray(Cluster[_Flight]):
         self._opened = ExitStack()
 
     def close(self) -> None:
-        flights, self._flights, self._parcel = self._flights, {}, None
+        flights, self._flights, self._packed_objective = self._flights, {}, None
         if self._ray.is_initialized():
             self._cancel(list(flights))
         self._opened.close()
@@ -52,7 +63,7 @@ class Ray(Cluster[_Flight]):
                 " cluster, as with `ray job submit`."
             )
         self._key = new_key()
-        self._parcel = self._ray.put(pack_objective(objective))
+        self._packed_objective = self._ray.put(pack_objective(objective))
         self._time_limit = trial_timeout or math.inf
         self._opened = ExitStack()
         self._mailbox = self._opened.enter_context(answered_mailbox(self._ray, self.on_report))
@@ -86,8 +97,10 @@ class Ray(Cluster[_Flight]):
             self._ray.cancel(stream, force=True)  # only force ends native code
 
     def _send(self, job: Job) -> None:
-        # Inside a list the reference is not resolved, so a worker fetches the parcel only once.
-        stream = self._task.remote(self._key, [self._parcel], pack_job(job), self._mailbox)
+        # Inside a list the reference is not resolved, so a worker fetches the objective only once.
+        stream = self._task.remote(
+            self._key, [self._packed_objective], pack_job(job), self._mailbox
+        )
         self._flights[stream] = _Flight(job)
 
     def _next_ended(self, timeout: float) -> Outcome | Exception:
@@ -132,12 +145,14 @@ class Ray(Cluster[_Flight]):
             self._ended.put(ending)
 
 
-def _run(key: str, parcel: list[Any], packed_job: bytes, mailbox: Any) -> Iterator[Outcome | None]:
+def _run(
+    key: str, packed_objective: list[Any], packed_job: bytes, mailbox: Any
+) -> Iterator[Outcome | None]:
     """Yields `None` as the objective begins, for the time limit to count from."""
     from dialin.executors.ray.mailbox import channel_to
 
     ray = import_extra("ray", "ray")
-    objective, job = load_once(key, lambda: ray.get(parcel[0])), load_job(packed_job)
+    objective, job = load_once(key, lambda: ray.get(packed_objective[0])), load_job(packed_job)
     yield None
     channel = channel_to(ray, mailbox)
     yield job if isinstance(job, Outcome) else run_unless_preempted(objective, job, channel)

@@ -11,7 +11,7 @@ from dialin.core.events import Reported
 from dialin.executors.reporter import PATIENCE_SECONDS, Channel
 
 _MAX_WAITING = 100_000  # one call for each running trial, and the driver's
-_CLOSE_SECONDS = 0.5
+_CLOSE_SECONDS = 0.5  # of the second that `Executor.close` may take
 
 
 class Mailbox:

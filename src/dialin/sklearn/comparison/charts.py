@@ -12,6 +12,7 @@ from dialin.visualization.charts.style import Spec, figure, line, listed, litera
 
 _COLOURS = (style.BLUE, style.ORANGE, "#1f9d74", "#8b5cb8", "#cc3340", "#56b4e9", "#8c6d31", "#555")
 _DASHES = ("solid", "dash", "dot")
+_MEDIAN_GAPS_SHOWN = 8  # below the top of a convergence plot, in gaps from the top to the median
 
 
 def scores(tables: Tables) -> Spec:
@@ -29,7 +30,8 @@ def differences(tables: Tables) -> Spec:
 def times(tables: Tables, cpu: bool) -> Spec:
     column = "cpu_seconds" if cpu else "seconds"
     seconds = tables.searches.pivot(index="fold", columns="method", values=column)
-    title = titled(f"{'CPU ' * cpu}seconds for one search", is_log=True)
+    unit = "CPU seconds" if cpu else "seconds"
+    title = titled(f"{unit} for one search", is_log=True)
     return _rows(tables, seconds, tables.table[column], None, title)
 
 
@@ -64,7 +66,7 @@ def _close_up(traces: list[Spec]) -> Spec:
     if not ends:
         return {}
     top, middle = max(heights), float(np.median(heights))
-    bottom = min(top - 8 * (top - middle), *ends)
+    bottom = min(top - _MEDIAN_GAPS_SHOWN * (top - middle), *ends)
     margin = 0.05 * (top - bottom)
     return {"range": [bottom - margin, top + margin]} if min(heights) < bottom < top else {}
 

@@ -22,6 +22,7 @@ from dialin.study import Study
 SHARED_OPTIONS = ("racing", "timeout", "trial_timeout", "error_score")
 _OWN_OPTIONS = ("sampler", "space", "n_iter", "estimator", "random_state", *SHARED_OPTIONS)
 _SPACES = ("space", "param_distributions", "param_grid")
+_TYPO_SIMILARITY = 0.7  # by difflib's ratio: about one slip in a short name
 
 
 def read_methods(samplers: Any, shared: Mapping[str, Any], folds: list[Fold]) -> dict[str, Any]:
@@ -77,7 +78,7 @@ def _sampler_called(name: str) -> str:
     """A name one slip away from a sampler's would pass off the default as that sampler."""
     if name.lower() in BY_NAME:
         return name
-    if get_close_matches(name.lower(), BY_NAME, cutoff=0.7):
+    if get_close_matches(name.lower(), BY_NAME, cutoff=_TYPO_SIMILARITY):
         raise ValueError(
             f"There is no sampler {name!r}. {did_you_mean(name, BY_NAME)} If that is only the"
             ' method\'s name, give its "sampler" too.'

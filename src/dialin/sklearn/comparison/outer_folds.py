@@ -18,9 +18,9 @@ from dialin.executors.signals import heeding_interrupts
 from dialin.sklearn.comparison.methods import space_of
 from dialin.sklearn.comparison.nesting import Nest
 from dialin.sklearn.comparison.points import Points, Written
-from dialin.sklearn.evaluation.caller_config import Caller
+from dialin.sklearn.evaluation.caller_config import CallerConfig
 from dialin.sklearn.evaluation.objective import configured
-from dialin.sklearn.evaluation.record import Notes, Record
+from dialin.sklearn.evaluation.record import FoldRecord, Notes
 from dialin.sklearn.evaluation.scoring import Scores
 from dialin.sklearn.evaluation.seeding import missing_seeds
 from dialin.sklearn.resuming.reruns import covering
@@ -30,7 +30,7 @@ from dialin.space.params import Params
 
 
 @dataclass
-class Contest:
+class OuterFoldEvaluation:
     """An objective of `method` and `fold`. It returns the outer score, and notes all else.
 
     `names` has the name of the search behind each value of `method`.
@@ -44,7 +44,7 @@ class Contest:
     seed: int
     is_stored: bool
     names: dict[str, str] = field(default_factory=dict)
-    caller: Caller = field(default_factory=Caller)
+    caller: CallerConfig = field(default_factory=CallerConfig)
     source_digest = None  # stored scores are checked by running outer folds again
 
     def __call__(self, point: Params) -> float:
@@ -75,7 +75,7 @@ class Contest:
         began, start, cpu_start = time.time(), time.perf_counter(), _cpu_time()
         search.fit(self.X, self.y, **self.params)  # its folds hold none of the outer test rows
         seconds, cpu_seconds = time.perf_counter() - start, _cpu_time() - cpu_start
-        scores, ends = _course(search, began, seconds)
+        scores, ends = _trajectory(search, began, seconds)
         best = np.fmax.accumulate(np.concatenate([[-np.inf], scores]))
         records = np.flatnonzero(best[1:] > best[:-1])
         if not len(records):
@@ -119,10 +119,10 @@ class Contest:
                 scores.append(self._outer_score(search, params, fold))
             except Exception:
                 scores.append(math.nan)
-        return {"checked_points": list(map(points.write, chosen))} | Record(scores).as_notes()
+        return {"checked_points": list(map(points.write, chosen))} | FoldRecord(scores).as_notes()
 
 
-def _course(search: Any, began: float, seconds: float) -> tuple[Floats, Floats]:
+def _trajectory(search: Any, began: float, seconds: float) -> tuple[Floats, Floats]:
     """Each candidate's score, or NaN, and the seconds into the search at which it ended."""
     if not hasattr(search, "best_params_"):
         raise ValueError("compare takes one metric, but scoring returned several.")

@@ -52,11 +52,19 @@ class Comparison:
         return _figure(charts.differences(self._tables))
 
     def plot_time(self, *, cpu: bool = False) -> "Figure":
-        """The seconds that each search took, on a log scale: by the clock, or of `cpu` time."""
+        """The seconds that each search took, on a log scale.
+
+        Args:
+            cpu: Show CPU time in place of the clock's.
+        """
         return _figure(charts.times(self._tables, cpu))
 
     def plot_convergence(self, by: str = "trials") -> "Figure":
-        """The best inner score so far, averaged over the outer folds, by "trials" or "seconds"."""
+        """The best inner score so far, averaged over the outer folds.
+
+        Args:
+            by: The horizontal axis: "trials" or "seconds".
+        """
         check_option("axis", by, ("trials", "seconds"))
         return _figure(charts.convergence(self._tables, by))
 

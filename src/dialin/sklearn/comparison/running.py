@@ -14,7 +14,7 @@ from dialin.core.trial import State, Trial
 from dialin.errors import check_count, check_keywords, is_number
 from dialin.sklearn.comparison.methods import SHARED_OPTIONS, read_methods
 from dialin.sklearn.comparison.nesting import nested_folds
-from dialin.sklearn.comparison.outer_folds import Contest
+from dialin.sklearn.comparison.outer_folds import OuterFoldEvaluation
 from dialin.sklearn.comparison.resuming import stored_labels
 from dialin.sklearn.comparison.wording import cause
 from dialin.sklearn.resuming.naming import study_name
@@ -46,18 +46,39 @@ def compare(
     progress: bool = True,
     **options: Any,
 ) -> "Comparison":
-    """Judge search methods by how their choices score on rows that the search never saw.
+    """Judge search methods by nested cross-validation, on rows that their searches never saw.
 
     On each outer fold, each method tunes `model` over `space` on the same inner folds. Its choice
     is fitted to the outer training rows and scored on the outer test rows.
 
-    `samplers` lists samplers, or maps names to methods. A method is a sampler, a search such as a
-    `GridSearchCV`, or a dict with its own `sampler`, `space`, `n_iter`, `estimator`, `random_state`
-    or options. The `options` are `SearchCV`'s `racing`, `timeout`, `trial_timeout` and
-    `error_score`. `params`, such as `sample_weight`, go to each search's `fit`.
+    Example:
+        print(dialin.compare(SVR(), {"C": dialin.Float(0.1, 100, log=True)}, X, y, n_iter=20))
 
-    `n_jobs` searches run at once, in worker processes or on `executor`. `storage` is the path of a
-    file that keeps each finished search, so that the same call goes on where it was stopped.
+    Args:
+        model: The scikit-learn estimator to tune.
+        space: The search space, as for `SearchCV`. `None` is the model's built-in space.
+        X: The features, a row for each sample.
+        y: The targets, if the model takes any.
+        samplers: A list of methods, or a dict of them by name. A method is a sampler, a search
+            such as a `GridSearchCV`, or a dict with its own `sampler`, `space`, `n_iter`,
+            `estimator`, `random_state` or options.
+        n_iter: The candidates in each search.
+        outer_cv: The folds that judge: a number, a splitter or a list of splits.
+        inner_cv: The folds that each search tunes on: a number or a splitter.
+        scoring: One metric's name, or a scorer. By default the model's own `score`.
+        groups: Each row's group. With a number of folds, a group's rows stay together.
+        params: For each search's `fit`, such as `sample_weight`.
+        confidence: The level of the intervals and the tests.
+        random_state: Seeds the searches, and any splitter that shuffles without a seed.
+        n_jobs: How many searches run at once; -1 is one for each core.
+        executor: Where they run in place of worker processes, as for `Study.optimize`.
+        storage: The path of a file that keeps each finished search, so that the same call goes on
+            where it was stopped.
+        progress: Whether to print a line as each search ends.
+        **options: `SearchCV`'s `racing`, `timeout`, `trial_timeout` and `error_score`.
+
+    Returns:
+        A `Comparison`. Print it for a table and a verdict.
     """
     # Workers import this module too, and have no use for pandas.
     from dialin.sklearn.comparison.result import Comparison
@@ -72,14 +93,18 @@ def compare(
     shared = {"estimator": model, "space": space, "n_iter": n_iter, "scoring": scoring, **options}
     searches = read_methods(samplers, shared, nests[0].inner)
 
-    contest = Contest(searches, nests, X, y, params, seed, is_stored=storage is not None)
+    evaluation = OuterFoldEvaluation(
+        searches, nests, X, y, params, seed, is_stored=storage is not None
+    )
     workers = {"n_jobs": n_jobs, "executor": executor}
     title, names = None, {name: name for name in searches}
     if storage is not None:
         title = f"compare-{study_name(model, X, y, params, nests, seed)}"
         stored = load(storage, title).trials if title in study_names(storage) else []
-        names = {label: name for name, label in stored_labels(contest, stored, **workers).items()}
-    contest.names = names
+        names = {
+            label: name for name, label in stored_labels(evaluation, stored, **workers).items()
+        }
+    evaluation.names = names
     study = Study(
         {"method": list(names), "fold": range(len(nests))},
         "maximize",
@@ -88,7 +113,7 @@ def compare(
         storage=storage,
         name=title,
     )
-    _finish(study, contest, names, progress, **workers)
+    _finish(study, evaluation, names, progress, **workers)
 
     ended = {(names[t.params["method"]], t.params["fold"]): t for t in _trials(study, names)}
     trials = {name: [ended.get((name, fold)) for fold in range(len(nests))] for name in searches}
@@ -100,9 +125,13 @@ def compare(
 
 
 def _finish(
-    study: Study, contest: Contest, names: dict[str, str], progress: bool, **workers: Any
+    study: Study,
+    evaluation: OuterFoldEvaluation,
+    names: dict[str, str],
+    progress: bool,
+    **workers: Any,
 ) -> None:
-    n_searches = len(names) * len(contest.nests)
+    n_searches = len(names) * len(evaluation.nests)
 
     def tell(study: Study, trial: Trial) -> None:
         n_ended = sum(trial.state is not State.RUNNING for trial in _trials(study, names))
@@ -115,8 +144,9 @@ def _finish(
         print(f"dialin: found {n_found} of {n_searches} searches finished", file=sys.stderr)
     study._is_resumed = False  # the engine's own notice would name a best method and fold
     if n_found < n_searches:
+        callbacks = [tell] if progress else []
         quiet: dict[str, Any] = {"pruner": None, "progress": False}
-        study.optimize(contest, callbacks=[tell] * progress, retry_failed=True, **quiet, **workers)
+        study.optimize(evaluation, callbacks=callbacks, retry_failed=True, **quiet, **workers)
 
 
 def _trials(study: Study, names: dict[str, str]) -> list[Trial]:

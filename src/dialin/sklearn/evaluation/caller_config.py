@@ -10,7 +10,7 @@ import sklearn
 _EVERYWHERE = ("builtins", "numpy", "scipy", "sklearn")  # a worker may lack any other package
 
 
-class Caller:
+class CallerConfig:
     """As they stand when it is made."""
 
     def __init__(self) -> None:

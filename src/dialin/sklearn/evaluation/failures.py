@@ -9,9 +9,9 @@ from sklearn.exceptions import FitFailedWarning
 from dialin.core.trial import State, Trial
 from dialin.errors import SearchFailedError
 from dialin.sklearn.evaluation.objective import CrossValidation
-from dialin.sklearn.evaluation.record import Record
+from dialin.sklearn.evaluation.record import FoldRecord
 
-_MAX_SHOWN = 5
+_MAX_SHOWN = 5  # distinct tracebacks in one message
 
 
 class FitsFailedError(SearchFailedError, ValueError):
@@ -21,22 +21,22 @@ class FitsFailedError(SearchFailedError, ValueError):
 def is_fatal(trial: Trial, objective: CrossValidation) -> bool:
     if trial.state is not State.FAILED:
         return False
-    record = Record.of(trial)
+    record = FoldRecord.of(trial)
     return record.is_fatal or (objective.scoring.raises and not record.test_scores)
 
 
 def raise_again(trial: Trial, objective: CrossValidation) -> None:
     """Only the text of an error outlives its trial, so run that fold here for the error itself."""
-    record = Record.of(trial)
+    record = FoldRecord.of(trial)
     if record.is_fatal:  # and not, say, a crash, which would take this process with it
         fold = min(len(record.test_scores), len(objective.folds) - 1)
-        objective.run_fold(trial.params, fold, Record())
+        objective.run_fold(trial.params, fold, FoldRecord())
     raise FitsFailedError(f"The candidate {trial.params} failed: {trial.error}")
 
 
 def tell_failures(trials: Sequence[Trial], error_score: float) -> None:
     """Warn of failed fits and scorers, or raise if no fit succeeded."""
-    records = list(map(Record.of, trials))
+    records = list(map(FoldRecord.of, trials))
     killed = [str(t.error) for t, r in zip(trials, records, strict=True) if not r.test_scores]
     fits = [error for record in records for error in record.fit_errors] + killed
     scorers = [error for record in records for error in record.score_errors]

@@ -12,8 +12,8 @@ from sklearn.utils import get_tags
 from dialin.core.current_trial import current_trial, running
 from dialin.errors import SpaceError, did_you_mean
 from dialin.executors.signals import heeding_interrupts
-from dialin.sklearn.evaluation.caller_config import Caller
-from dialin.sklearn.evaluation.record import Notes, Record
+from dialin.sklearn.evaluation.caller_config import CallerConfig
+from dialin.sklearn.evaluation.record import FoldRecord, Notes
 from dialin.sklearn.evaluation.scoring import Scores, Scoring, check_refit
 from dialin.sklearn.evaluation.seeding import missing_seeds
 from dialin.sklearn.evaluation.step_cache import StepCache
@@ -47,7 +47,7 @@ class CrossValidation:
     refit: Any
     scores_training: bool
     races: bool
-    caller: Caller = field(default_factory=Caller)
+    caller: CallerConfig = field(default_factory=CallerConfig)
     fitted_before: dict[int, Notes] = field(default_factory=dict)  # by trial, and not run again
     seed: int | None = None  # for estimators that have none
     source_digest = None  # stored scores are checked by running folds again
@@ -55,7 +55,7 @@ class CrossValidation:
     def __call__(self, params: Params) -> Scores:
         trial, goal, error = current_trial(), self.scoring.goal, None
         assert trial is not None
-        record = Record.from_notes(self.fitted_before.get(trial.number, {}))
+        record = FoldRecord.from_notes(self.fitted_before.get(trial.number, {}))
         trial.notes.update(record.as_notes())
         for fold in range(len(self.folds)):
             if fold == len(record.test_scores):
@@ -70,7 +70,7 @@ class CrossValidation:
             raise error or RuntimeError(record.fit_errors[-1].splitlines()[-1])
         return means | {goal: value}
 
-    def add_fold(self, params: Params, number: int, record: Record) -> Exception | None:
+    def add_fold(self, params: Params, number: int, record: FoldRecord) -> Exception | None:
         """`run_fold` within a trial, whose notes then have the record, however the fold ends."""
         trial = current_trial()
         assert trial is not None
@@ -84,7 +84,7 @@ class CrossValidation:
         finally:
             trial.notes.update(record.as_notes())
 
-    def run_fold(self, params: Params, number: int, record: Record) -> Exception | None:
+    def run_fold(self, params: Params, number: int, record: FoldRecord) -> Exception | None:
         """Add a fold to `record`. Returns the error of its fit, if `error_score` excuses it."""
         with self.caller.applied(), heeding_interrupts():
             data, (train, test) = self.data, self.folds[number]
@@ -107,7 +107,8 @@ class CrossValidation:
                 record.fit_times.append(time.perf_counter() - start)
                 record.score_times.append(0.0)
                 record.test_scores.append(self.scoring.error_score)
-                record.train_scores += [self.scoring.error_score] * self.scores_training
+                if self.scores_training:
+                    record.train_scores.append(self.scoring.error_score)
                 return error
             fitted = time.perf_counter()
             scored, X = model, data.features(test, train, is_pairwise)

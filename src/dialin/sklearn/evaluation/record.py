@@ -13,7 +13,7 @@ Notes = dict[str, Any]
 
 
 @dataclass
-class Record:
+class FoldRecord:
     """Lists have an entry per fold that ran. A plain number stands for every metric.
 
     `is_fatal` marks a failure that must end the search, such as a misspelt parameter.

@@ -15,8 +15,8 @@ from dialin.space.labels import Description
 from dialin.space.params import Params
 from dialin.space.space import Space
 
-MAX_BYTES = 2**30  # in each process. Beyond it, steps are fitted again
-_MAX_VARIANTS = 16
+MAX_CACHED_BYTES = 2**30  # in each process. Beyond it, steps are fitted again
+_MAX_VARIANTS = 16  # of the cached steps' settings. With more, few candidates would share one
 
 
 class StepCache:
@@ -49,8 +49,8 @@ class StepCache:
         if key not in self._kept:
             with heeding_interrupts():  # a step that was cut short must not be kept
                 result = compute()
-            self._n_bytes += size_of(result) if self._n_bytes <= MAX_BYTES else 0
-            if self._n_bytes > MAX_BYTES:
+            self._n_bytes += size_of(result) if self._n_bytes <= MAX_CACHED_BYTES else 0
+            if self._n_bytes > MAX_CACHED_BYTES:
                 return result
             self._kept[key] = result
         return _private(self._kept[key])

@@ -24,7 +24,7 @@ from dialin.samplers import Grid
 from dialin.sklearn.evaluation.objective import CrossValidation
 from dialin.sklearn.evaluation.step_cache import size_of
 from dialin.sklearn.parallel.fold_schedule import FoldSchedule
-from dialin.sklearn.parallel.reusable import MAX_BYTES, KeptProcesses
+from dialin.sklearn.parallel.reusable import MAX_OBJECTIVE_BYTES, ReusableProcesses
 from dialin.sklearn.plan import Arguments, Plan
 
 _PLACEMENT = ("resources", "priority", "workers", "allow_other_workers")
@@ -108,6 +108,6 @@ def _local(n_jobs: int, objective: CrossValidation) -> Executor:
     # As in a worker of a parallel `cross_validate`, where processes would multiply.
     if isinstance(get_active_backend()[0], ThreadingBackend):
         return choose_executor(ThreadPoolExecutor(n_jobs))
-    if size_of(objective) <= MAX_BYTES:
-        return KeptProcesses(n_jobs)
+    if size_of(objective) <= MAX_OBJECTIVE_BYTES:
+        return ReusableProcesses(n_jobs)
     return choose_executor(n_jobs=n_jobs)

@@ -6,7 +6,7 @@ from functools import partial
 from dialin.engine.schedule import Split
 from dialin.executors.job import Job, Objective, Outcome, run_job
 from dialin.sklearn.evaluation.objective import CrossValidation
-from dialin.sklearn.evaluation.record import Record
+from dialin.sklearn.evaluation.record import FoldRecord
 from dialin.space.params import Params
 
 
@@ -25,11 +25,11 @@ class FoldSchedule(Split):
 
     def join(self, job: Job, parts: list[Outcome]) -> Outcome:
         """The outcome that the folds would have given in turn."""
-        record = Record()
+        record = FoldRecord()
         for part in parts:
             if not part.notes:  # its worker died
                 return part
-            record.extend(Record.from_notes(part.notes))
+            record.extend(FoldRecord.from_notes(part.notes))
             if record.is_fatal:
                 return replace(part, notes=record.as_notes())
         objective = replace(self._objective, fitted_before={job.number: record.as_notes()})
@@ -41,6 +41,6 @@ class FoldSchedule(Split):
 
 def _run_fold(objective: CrossValidation, part: Params) -> dict[str, float]:
     """Its scores travel in the notes."""
-    if error := objective.add_fold(part["params"], part["fold"], Record()):
+    if error := objective.add_fold(part["params"], part["fold"], FoldRecord()):
         raise error
     return {objective.scoring.goal: 0.0}

@@ -18,8 +18,8 @@ from dialin.executors.process.executor import Processes
 from dialin.executors.serialization import load_objective, new_key, pack_objective
 from dialin.space.params import Params
 
-MAX_BYTES = 2**24  # of an objective and its data, which go with each job
-_IDLE_SECONDS = 300
+MAX_OBJECTIVE_BYTES = 2**24  # of an objective and its data, which go with each job
+_IDLE_SECONDS = 300  # as long as joblib keeps its workers
 
 
 class _Idle(NamedTuple):
@@ -32,7 +32,7 @@ _idle: dict[int, _Idle] = {}  # by process, so that a fork leaves its parent's w
 _lock = threading.Lock()
 
 
-class KeptProcesses(Executor):
+class ReusableProcesses(Executor):
     """Takes over the workers of the last search, if new ones would start just as those did."""
 
     def __init__(self, n_jobs: int) -> None:
@@ -41,7 +41,7 @@ class KeptProcesses(Executor):
         self._is_started, self._n_running = False, 0
 
     def start(self, objective: Objective, trial_timeout: float | None) -> None:
-        self._search = {"key": new_key(), "parcel": pack_objective(objective)}
+        self._search = {"key": new_key(), "packed_objective": pack_objective(objective)}
         self._setting = self._n_jobs, Path.cwd(), list(sys.path), dict(os.environ)
         idle = _swap(None)
         if idle and idle.setting == self._setting:
@@ -95,11 +95,11 @@ def _close(idle: _Idle | None) -> None:
         idle.pool.close()
 
 
-def _run(order: Params) -> Any:
-    return _objective(order["key"], order["parcel"])(order["params"])
+def _run(message: Params) -> Any:
+    return _objective(message["key"], message["packed_objective"])(message["params"])
 
 
 @lru_cache(maxsize=1)
-def _objective(key: str, parcel: bytes) -> Objective:
+def _objective(key: str, packed_objective: bytes) -> Objective:
     """The key keeps a search from meeting the pipeline steps that an equal one has cached."""
-    return load_objective(parcel, owns_process=True)
+    return load_objective(packed_objective, owns_process=True)

@@ -13,7 +13,7 @@ import numpy as np
 
 from dialin.core.current_trial import current_trial
 from dialin.errors import SearchFailedError, is_number
-from dialin.sklearn.evaluation.record import Record
+from dialin.sklearn.evaluation.record import FoldRecord
 from dialin.sklearn.evaluation.scoring import SINGLE, Scores
 from dialin.space.labels import Labels
 from dialin.space.params import Params
@@ -106,7 +106,7 @@ class Checker:
         study = Study({"run": list(range(len(runs)))}, sampler="grid", seed=0)
         with suppress(SearchFailedError):  # every one crashed or timed out
             study.optimize(objective, pruner=None, progress=False, **self._workers)
-        scores = {trial.params["run"]: Record.of(trial).test_scores for trial in study.trials}
+        scores = {trial.params["run"]: FoldRecord.of(trial).test_scores for trial in study.trials}
         for number, (probe, fold) in enumerate(runs):
             probe.reruns.setdefault(fold, []).extend(scores.get(number) or [math.nan])
 
@@ -122,7 +122,7 @@ class _Reruns:
         trial = current_trial()
         assert trial is not None
         with suppress(Exception):  # the search that follows meets the error, and tells it
-            trial.notes.update(Record([self.rerun(*self.runs[params["run"]])]).as_notes())
+            trial.notes.update(FoldRecord([self.rerun(*self.runs[params["run"]])]).as_notes())
         return 0.0
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from dialin.analysis.text import shown_point
 from dialin.core.trial import State, Trial
 from dialin.sklearn.evaluation.objective import CrossValidation
-from dialin.sklearn.evaluation.record import Notes, Record, by_fold
+from dialin.sklearn.evaluation.record import FoldRecord, Notes, by_fold
 from dialin.sklearn.evaluation.scoring import Scores
 from dialin.sklearn.evaluation.step_cache import StepCache
 from dialin.sklearn.plan import Arguments, Plan
@@ -82,8 +82,8 @@ class Resumption:
         """A failure that is gone says nothing against the other scores: it only needs a retry."""
         failed = [(t, t.params) for t in study.trials if t.state is State.FAILED]
         probes = []
-        for trial in covering(pair for pair in failed if Record.of(pair[0]).test_scores):
-            record = Record.of(trial)
+        for trial in covering(pair for pair in failed if FoldRecord.of(pair[0]).test_scores):
+            record = FoldRecord.of(trial)
             folds = (f for f, score in enumerate(record.test_scores) if _has_nan(score))
             probes.append(_probe(trial, record, [next(folds, 0)]))
         self._checker.run(probes)
@@ -131,13 +131,13 @@ def _name(search: Arguments, plan: Plan, space: Space, objective: CrossValidatio
     return study_name(objective.estimator, objective.data, objective.folds, scoring, method, points)
 
 
-def _scored(study: Study) -> list[tuple[Trial, Record]]:
+def _scored(study: Study) -> list[tuple[Trial, FoldRecord]]:
     """The trials that have scores: the complete ones from the best down, then the others."""
     waiting, trials = held(study), study.trials
-    records = [(t, Record.from_notes(waiting.get(t.number, t.notes))) for t in trials]
+    records = [(t, FoldRecord.from_notes(waiting.get(t.number, t.notes))) for t in trials]
     scored = [(t, record) for t, record in records if record.test_scores and not t.error]
 
-    def rank(pair: tuple[Trial, Record]) -> tuple[bool, float]:
+    def rank(pair: tuple[Trial, FoldRecord]) -> tuple[bool, float]:
         return pair[0].state is not State.COMPLETE, -(pair[0].value or 0)
 
     return sorted(scored, key=rank)
@@ -160,20 +160,20 @@ def _probes(study: Study, winners: list[Labels]) -> list[Probe]:
     return [whole, *(_probe(trial, kept, [_worst_fold(kept, goal)]) for trial, kept in checked)]
 
 
-def _worst_fold(record: Record, goal: str) -> int:
+def _worst_fold(record: FoldRecord, goal: str) -> int:
     """It has the most room to show a gain."""
     metric = goal if goal in record.names else next(iter(record.names), goal)
     return int(np.argmin(by_fold(record.test_scores, metric)))
 
 
-def _probe(trial: Trial, record: Record, folds: list[int]) -> Probe:
+def _probe(trial: Trial, record: FoldRecord, folds: list[int]) -> Probe:
     return Probe((trial.params, record.seed), {fold: record.test_scores[fold] for fold in folds})
 
 
 def _rerun(
     objective: CrossValidation, space: Space, case: tuple[Labels, int | None], fold: int
 ) -> float | Scores:
-    (labels, seed), record = case, Record()
+    (labels, seed), record = case, FoldRecord()
     # Steps that were kept from one rerun would hide their noise from the next.
     alone = replace(objective, steps=StepCache(None, space), seed=seed)
     alone.add_fold(space.values(labels), fold, record)

@@ -123,8 +123,11 @@ def _support_vectors(own: Params, rows: Rows) -> Specs:
     kernel = own["kernel"]
     low, high = (1e-2, 1e3) if kernel == "rbf" else (1e-3, 1e2)
     specs: Specs = {"C": _log(low, high, 1 / rows.weight)}
-    specs |= {"gamma": _log(1e-5, 10)} if kernel in ("rbf", "sigmoid") else {}
-    return specs | ({"degree": [2, 3, 4], "coef0": Float(0, 2)} if kernel == "poly" else {})
+    if kernel in ("rbf", "sigmoid"):
+        specs["gamma"] = _log(1e-5, 10)
+    if kernel == "poly":
+        specs |= {"degree": [2, 3, 4], "coef0": Float(0, 2)}
+    return specs
 
 
 def _support_vector_regression(own: Params, rows: Rows) -> Specs:
@@ -132,15 +135,17 @@ def _support_vector_regression(own: Params, rows: Rows) -> Specs:
 
 
 def _kernel_ridge(own: Params, rows: Rows) -> Specs:
-    has_width = own["kernel"] in ("rbf", "laplacian", "sigmoid", "chi2")
     specs = {"alpha": _log(1e-5, 1e3, rows.weight)}
-    return specs | ({"gamma": _log(1e-5, 10)} if has_width else {})
+    if own["kernel"] in ("rbf", "laplacian", "sigmoid", "chi2"):
+        specs["gamma"] = _log(1e-5, 10)
+    return specs
 
 
 def _neighbours(own: Params, rows: Rows) -> Specs:
     specs = {"n_neighbors": _count(1, min(rows.n // 2, 200)), "weights": ["uniform", "distance"]}
-    reads_p = own["metric"] == "minkowski" and "p" not in (own["metric_params"] or {})
-    return specs | ({"p": [1, 2]} if reads_p else {})
+    if own["metric"] == "minkowski" and "p" not in (own["metric_params"] or {}):
+        specs["p"] = [1, 2]
+    return specs
 
 
 def _perceptron(own: Params, rows: Rows) -> Specs:

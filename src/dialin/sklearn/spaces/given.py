@@ -14,7 +14,7 @@ from dialin.space.params import Params
 from dialin.space.space import Space
 
 _NOTHING = "(no settings)"  # the engine needs a parameter, even to try the estimator as it is
-_MAX_REPEATS = 16
+_MAX_REPEATS = 16  # rows for each trial, beyond which a grid is not listed to see if it is whole
 Alternatives = list[dict[str, Any]]
 
 
