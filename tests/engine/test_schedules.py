@@ -131,3 +131,12 @@ def test_two_attempts_of_a_trial_may_be_open_at_once():
     while trials:
         ended += trials.take_due(1)
     assert sorted((each.number, each.attempt) for each in ended) == [(7, 0), (7, 1)]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"schedule": "batches"}, "batch_size="), ({"schedule": Ordered(), "batch_size": 2}, "both")],
+)
+def test_a_schedule_that_cannot_be_followed_is_refused(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        dialin.Study(SPACE).optimize(loss, 1, **options)

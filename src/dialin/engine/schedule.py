@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dialin.errors import check_count
 from dialin.executors.job import Job, Objective, Outcome
 
 # A trial's number and attempt. Another process may release a trial that still runs here.
@@ -121,3 +122,18 @@ class Split(Schedule, ABC):
 
     @abstractmethod
     def join(self, job: Job, parts: list[Outcome]) -> Outcome: ...
+
+
+def choose_schedule(schedule: Schedule | None, batch_size: int | None) -> Schedule:
+    """The schedule for these options of `Study.optimize`."""
+    check_count("batch_size", batch_size)
+    if schedule is None:
+        return Schedule() if batch_size is None else Batched(lambda: batch_size)
+    if not isinstance(schedule, Schedule):
+        raise TypeError(
+            f"schedule must come from dialin.engine.schedule, not {schedule!r}. For whole batches,"
+            " use batch_size=."
+        )
+    if batch_size is not None:
+        raise ValueError("Give batch_size or schedule, not both.")
+    return schedule
