@@ -86,7 +86,7 @@ class MetaTuner:
                 study.enqueue({FID: fid})
         iterations = Iterations(n_objectives * n_init, n_init, self.num_of_iterations, 1)
         run_iterations(study, self._evaluate, iterations, self.log_progress)
-        self.results = _with_fids(results_of(study._history, iterations))
+        self.results = _with_fids(results_of(study.history, iterations))
         self.objectives_evaluated = self.results[FID][len(self.results["random_params"]) :]
         self.objective_values_list = self.results["objective_values"][:]
         return self.results

@@ -81,16 +81,16 @@ def run_iterations(
     def next_size() -> int:
         nonlocal is_checked
         is_checked = False
-        return iterations.next_size(study._history)
+        return iterations.next_size(study.history)
 
     def is_done() -> bool:
-        history = study._history
+        history = study.history
         is_due = history.n_counted > iterations.n_opening and history.best and not history.n_running
         return bool(early_stopping and is_due and early_stopping(results_of(history, iterations)))
 
     def after_trial(study: Study, trial: Trial) -> bool:
         nonlocal is_checked
-        if is_checked or study._history.n_running:
+        if is_checked or study.history.n_running:
             return False
         is_checked = True
         return is_done()

@@ -84,7 +84,7 @@ class Tuner:
         run_iterations(
             study, self.objective_function, iterations, config.log_progress, config.early_stopping
         )
-        self.results = results_of(study._history, iterations)
+        self.results = results_of(study.history, iterations)
         return self.results
 
 
