@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
 from dialin.core.goals import read_goals
+from dialin.engine.schedule import Schedule
 from dialin.errors import check_keywords
 from dialin.executors.job import Objective
 from dialin.pruners import Pruner
@@ -42,6 +43,7 @@ class SearchOptions(StudyOptions, total=False):
     executor: object
     devices: Sequence[int | str] | None
     batch_size: int | None
+    schedule: Schedule | None
     trial_timeout: float | None
     pruner: str | Pruner | None
     progress: bool

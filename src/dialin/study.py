@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
     from dialin.analysis.importance import Importance
     from dialin.analysis.recommendation import Recommendation
+    from dialin.engine.schedule import Schedule
     from dialin.executors.job import Objective
     from dialin.pruners import Pruner
     from dialin.samplers import Sampler
@@ -144,6 +145,7 @@ class Study:
         executor: object = None,
         devices: Sequence[int | str] | None = None,
         batch_size: int | None = None,
+        schedule: Schedule | None = None,
         trial_timeout: float | None = None,
         pruner: str | Pruner | None = "auto",
         progress: bool = True,
@@ -171,6 +173,8 @@ class Study:
             executor: Where trials run: one of `dialin.executors`, a pool or a cluster's client.
             devices: GPUs, of which each trial sees one.
             batch_size: Run whole batches in turn. By default a free worker gets a point at once.
+            schedule: In place of `batch_size`, one from `dialin.engine.schedule`, as `SearchCV` and
+                `Tuner` use.
             trial_timeout: The seconds after which a trial is killed.
             pruner: Early stopping, for an objective that calls `dialin.report`: a name, an object
                 from `dialin.pruners`, or `None`.
@@ -178,13 +182,14 @@ class Study:
         """
         from dialin.engine.loop import Loop
         from dialin.engine.progress import Progress
+        from dialin.engine.schedule import choose_schedule
         from dialin.engine.stopping import StopRules
         from dialin.executors import choose_executor
         from dialin.pruners import get_pruner
 
         searchable_space(self.history)
         _check_objective(objective)
-        check_count("batch_size", batch_size)
+        schedule = choose_schedule(schedule, batch_size)
         callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
         if not all(map(callable, callbacks)):
             raise TypeError(f"callbacks must be functions of (study, trial), not {callbacks!r}.")
@@ -204,7 +209,7 @@ class Study:
             rules,
             Progress(rules, progress, self._is_resumed),
             [partial(callback, self) for callback in callbacks],
-            batch_size,
+            schedule,
             trial_timeout,
             retry_failed,
             get_pruner(pruner),
