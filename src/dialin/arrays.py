@@ -7,14 +7,14 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
-_OFF_SCALE = 1e6
+_OFF_SCALE = 1e6  # a jump by this factor between sorted losses marks a penalty value
 _HUGE = 1e300  # sums of anything larger may overflow
 
 
 def on_scale(losses: Floats) -> Bools:
     """Which losses are on the same scale as the good ones.
 
-    The others are NaN, infinities and stand-ins such as 1e30, which do not say how bad.
+    The others are NaN, infinities and penalty values such as 1e30, which do not say how bad.
     """
     is_finite = np.abs(losses) < _HUGE
     ordered = np.sort(losses[is_finite])

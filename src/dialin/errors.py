@@ -1,4 +1,4 @@
-"""Dialin's exceptions, and the hints that go in their messages."""
+"""Dialin's exceptions, the hints that go in their messages, and checks of simple arguments."""
 
 import difflib
 import functools
@@ -11,21 +11,35 @@ from typing import Any, ParamSpec, TypeVar
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_MAX_OPTIONS_SHOWN = 20
+
 
 class SpaceError(ValueError):
-    """A search space, or a point given for one, cannot be used as written."""
+    """A search space, or a point given for one, cannot be used as written.
+
+    The message names the parameter at fault, if there is one.
+    """
 
 
 class SpaceExhaustedError(RuntimeError):
-    """`ask` has no untried point left to hand out."""
+    """`ask` has no untried point left to hand out.
+
+    Widen the space, or create the study with `allow_repeats=True`.
+    """
 
 
 class ResultError(TypeError, ValueError):
-    """An objective returned, or a study was told, something that is not a result."""
+    """An objective returned, or a study was told, something that is not a result.
+
+    A result is a number, or a dict with a number for each goal and each limited metric.
+    """
 
 
 class StorageError(OSError, ValueError):
-    """A study file cannot be used. Nothing in it was overwritten."""
+    """A study file cannot be used. Nothing in it was overwritten.
+
+    The message gives the cause, and the path of a rescued copy if one was saved.
+    """
 
 
 class ConflictError(RuntimeError):
@@ -37,7 +51,11 @@ class HarnessError(OSError):
 
 
 class SearchFailedError(RuntimeError):
-    """No trial succeeded. `study` holds the failures, and the first one is the cause."""
+    """No trial of a search succeeded. It is chained to the first failure.
+
+    Attributes:
+        study: The study, whose trials hold each failure's `error`.
+    """
 
     study: Any
 
@@ -56,16 +74,20 @@ def did_you_mean(word: object, options: Iterable[object]) -> str:
     nearest = difflib.get_close_matches(str(word).lower(), by_text, n=1)
     if nearest:
         return f"Did you mean {by_text[nearest[0]]!r}?"
-    shown = [repr(option) for option in list(by_text.values())[:20]]
-    return f"Choose from {', '.join(shown)}{', ...' if len(by_text) > 20 else ''}."
+    shown = [repr(option) for option in list(by_text.values())[:_MAX_OPTIONS_SHOWN]]
+    if len(by_text) > _MAX_OPTIONS_SHOWN:
+        shown.append("...")
+    return f"Choose from {', '.join(shown)}."
 
 
 def check_option(name: str, value: object, options: Collection[str]) -> None:
+    """Refuse a `value` of the option `name` that is not one of `options`."""
     if not (isinstance(value, str) and value in options):
         raise ValueError(f"There is no {name} {value!r}. {did_you_mean(value, options)}")
 
 
 def check_keywords(caller: str, given: Iterable[str], known: Iterable[str]) -> None:
+    """Refuse any keyword `given` to the function `caller` that is not `known`."""
     known = [name for name in known if name != "self"]
     for name in given:
         if name not in known:
@@ -99,5 +121,6 @@ def check_count(name: str, value: Any, least: int = 1, required: bool = False) -
 
 
 def check_seconds(name: str, value: Any) -> None:
+    """Refuse anything but a positive number or `None`."""
     if value is not None and not (is_number(value) and value > 0):
         raise ValueError(f"{name} must be a positive number of seconds, not {value!r}.")

@@ -1,4 +1,6 @@
+import contextvars
 import math
+import re
 from collections import Counter
 
 import numpy as np
@@ -6,6 +8,7 @@ import pytest
 from scipy import stats
 
 from dialin import Float, Int, SpaceError, Study
+from dialin.errors import is_command_line
 from dialin.space.space import Space
 
 
@@ -106,3 +109,24 @@ def test_a_bad_parameter_is_refused_with_its_name_and_the_fix(spec, fix):
 def test_what_is_not_a_space_is_refused(space, message):
     with pytest.raises(SpaceError, match=message):
         Study(space)
+
+
+@pytest.mark.parametrize(
+    ("spec", "in_python", "in_commands"),
+    [
+        (Float(5, 1, log=True), "Float(5, 1, log=True) has its low", "5..1 has its low"),
+        (Int(0.5, 3), "Use dialin.Float", "with a decimal point"),
+    ],
+)
+def test_errors_are_worded_for_the_interface_in_use(spec, in_python, in_commands):
+    with pytest.raises(SpaceError, match=re.escape(in_python)):
+        Space({"x": spec})
+    context = contextvars.copy_context()
+    context.run(is_command_line.set, True)
+    with pytest.raises(SpaceError, match=re.escape(in_commands)):
+        context.run(Space, {"x": spec})
+
+
+def test_a_uniform_distribution_without_an_end_is_refused():
+    with pytest.raises(SpaceError, match="no end"):
+        Space({"x": stats.loguniform(1, np.inf)})

@@ -5,6 +5,7 @@ import pickle
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -149,11 +150,15 @@ def test_a_full_disk_puts_the_study_in_the_home_folder(path, home, monkeypatch):
     write, is_full = Connections.write, []
 
     def write_unless_full(self, action, keeps_journal):
-        if is_full and self._path.parent == path.parent:
-            error = sqlite3.OperationalError("database or disk is full")
-            error.sqlite_errorcode = sqlite3.SQLITE_FULL
-            raise error
-        return write(self, action, keeps_journal)
+        def checked(connection):
+            _, _, file = connection.execute("PRAGMA database_list").fetchone()
+            if is_full and Path(file).parent == path.parent:
+                error = sqlite3.OperationalError("database or disk is full")
+                error.sqlite_errorcode = sqlite3.SQLITE_FULL
+                raise error
+            return action(connection)
+
+        return write(self, checked, keeps_journal)
 
     monkeypatch.setattr(Connections, "write", write_unless_full)
     with pytest.raises(StorageError, match="disk is full") as caught:

@@ -21,7 +21,7 @@ from dialin.core.events import (
 )
 from dialin.storage import codec
 from dialin.storage.memory import MemoryStorage
-from dialin.storage.sqlite import SqliteStorage
+from dialin.storage.sqlite import SqliteStorage, study_names
 
 EVENTS = [
     Created({"loss": "minimize"}, 2**70),
@@ -78,3 +78,11 @@ labels = st.recursive(
 def test_any_label_keeps_its_value_and_type(params):
     (event,) = codec.decode([codec.encode(Enqueued(params))])
     assert repr(event.params) == repr(params)
+
+
+def test_a_file_lists_its_studies_latest_first(tmp_path):
+    path = tmp_path / "run.db"
+    assert study_names(path) == []
+    for name in "bca":
+        SqliteStorage(path, name, create=True).append([Created({"value": "minimize"}, 0)], 0)
+    assert study_names(path) == ["a", "c", "b"]

@@ -10,14 +10,22 @@ from typing import Any
 
 
 class Pruned(Exception):  # noqa: N818
-    """Ends a trial early, with no result and without failing it."""
+    """Stops a trial early, with no result and without failing it.
+
+    `report` raises it when the pruner says so, and an objective may raise it too.
+    """
 
 
 @dataclass(frozen=True)
 class CurrentTrial:
-    """`seed` is fixed by the study's seed and `number`. `notes` is saved with the result.
+    """A running trial as its objective sees it, through `current_trial()`.
 
-    `report` is `dialin.report` for this very trial, whichever thread calls it.
+    Attributes:
+        number: The trial's number in its study.
+        seed: A seed for the objective's own randomness, fixed by the study's seed and `number`.
+        attempt: How often the trial has been started before.
+        report: `dialin.report` for this very trial, whichever thread calls it.
+        notes: A dict to fill with JSON values, which are saved with the result.
     """
 
     number: int
@@ -43,16 +51,40 @@ def running(trial: CurrentTrial) -> Iterator[None]:
 
 
 def current_trial() -> CurrentTrial | None:
-    """The trial that the calling objective runs in, or `None` outside a study."""
+    """The trial that the calling objective runs in.
+
+    Example:
+        def objective(params):
+            return train(params, seed=dialin.current_trial().seed)
+
+    Returns:
+        A `CurrentTrial`, with `number`, `seed`, `attempt`, `notes` and `report`. It is `None`
+        outside a study, and in a thread that the objective starts while several trials share
+        the process.
+    """
     trials = _possible_trials()
     return trials[0] if len(trials) == 1 else None
 
 
 def report(value: Any, step: float | None = None, *, direction: str | None = None) -> None:
-    """Record a trial's progress, and raise `Pruned` if it should stop. Outside a study, do nothing.
+    """Record an intermediate value, so that a poor trial can be stopped early (pruned).
 
-    `value` is a number or a dict of metrics. `step` is, say, the epoch; by default the reports are
-    counted from 1. `direction` is "minimize" or "maximize", for a value that is not the goal.
+    Outside a study it does nothing.
+
+    Example:
+        for epoch in range(50):
+            dialin.report(train_one_epoch(), epoch)
+
+    Args:
+        value: A number, or a dict of metrics. Of a dict, the pruner follows the only entry, or
+            else the study's first goal.
+        step: How far the trial has come, such as the epoch. By default, reports count from 1.
+        direction: "minimize" or "maximize", for a value that is not the goal. It must be the same
+            in every report of a trial.
+
+    Raises:
+        Pruned: The trial should stop. Let it pass out of the objective.
+        ResultError: An argument cannot be recorded.
     """
     trials = _possible_trials()
     if len(trials) == 1:

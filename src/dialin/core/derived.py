@@ -34,11 +34,8 @@ class Derived:
         self.signs = signs
         self.cache: dict[str, Any] = {}
         self.distances = Distances()
-        self._counts, self._front, self._arrays = (
-            StateCounts(),
-            ParetoFront(),
-            TrialArrays(signs, limits),
-        )
+        self._counts, self._front = StateCounts(), ParetoFront()
+        self._arrays = TrialArrays(signs, limits)
         self._added = 0, 0  # how many trials were looked at, and how many of them were added
         self._visits: Counter[str] = Counter()
         self._n_visits = 0
@@ -81,7 +78,7 @@ class Derived:
         if not self._n_points:
             self._points = np.empty((0, space.n_columns))
         if self._n_points < n:
-            self._points = with_room(self._points, n)
+            self._points = _with_room(self._points, n)
             self._points[self._n_points : n] = space.place(self._labels[self._n_points :])
             self._n_points = n
         return self._points[:n]
@@ -108,7 +105,7 @@ class TrialArrays:
 
     def update(self, trials: Sequence[Trial], ended: Sequence[int]) -> None:
         new = ended[self._n_ended :]
-        self._rows, self._n_rows = with_room(self._rows, len(trials)), len(trials)
+        self._rows, self._n_rows = _with_room(self._rows, len(trials)), len(trials)
         for number in new:
             trial, row = trials[number], self._rows[number]
             row[:2] = trial.state is State.FAILED, trial.duration
@@ -158,7 +155,7 @@ class Distances:
         return self._known[1]
 
 
-def with_room(array: Floats, rows: int) -> Floats:
+def _with_room(array: Floats, rows: int) -> Floats:
     """Doubling keeps the cost of growing an array constant per row. New rows are NaN."""
     if rows <= len(array):
         return array

@@ -1,4 +1,4 @@
-"""What a study is after: the metrics to optimise, and the limits on others."""
+"""A study's objectives (goals) and outcome constraints (limits on other metrics)."""
 
 import math
 import sys
@@ -11,7 +11,7 @@ from dialin.errors import did_you_mean, worded
 MAX_GOALS = 4
 UNNAMED = "value"  # the metric of a study whose direction names none
 
-_LEAST_STAND_IN = 1e30
+_LEAST_PENALTY = 1e30  # objectives return such values to say that a trial went wrong
 _LARGEST_FLOATS = (3.4028234663852886e38, sys.float_info.max)  # of 32 and 64 bits
 
 Direction = Literal["minimize", "maximize"]
@@ -47,16 +47,16 @@ def direction_of(goals: Goals) -> str | Goals:
 
 
 def as_losses(values: Sequence[float], signs: Sequence[int]) -> tuple[float, ...]:
-    """Values turned so that less is better. An infinity or a stand-in never wins."""
+    """Values turned so that less is better. An infinity or a penalty value never wins."""
     losses = (value * sign for value, sign in zip(values, signs, strict=True))
-    return tuple(math.inf if _stands_in(-loss) else loss for loss in losses)
+    return tuple(math.inf if _is_penalty(-loss) else loss for loss in losses)
 
 
-def _stands_in(size: float) -> bool:
+def _is_penalty(size: float) -> bool:
     """Whether a number is huge and round, as 1e30 is: no measurement comes out like that."""
-    if size < _LEAST_STAND_IN:
+    if size < _LEAST_PENALTY:
         return False
-    # The tolerance allows for a stand-in that passed through a 32-bit float.
+    # The tolerance allows for a penalty that passed through a 32-bit float.
     return size in _LARGEST_FLOATS or math.isclose(size, float(f"{size:.0e}"), rel_tol=1e-7)
 
 

@@ -1,4 +1,4 @@
-"""Events folded into trials. All else that a study knows is derived from those."""
+"""Events replayed into trials. All else that a study knows is derived from those."""
 
 import math
 from collections import Counter
@@ -163,7 +163,8 @@ class History:
         if self.is_under_way(event.number, event.attempt):
             del self.owners[event.number]
             self.released.add(event.number)
-            self.times_lost[event.number] += event.lost
+            if event.lost:
+                self.times_lost[event.number] += 1
 
     def _finish(self, event: Finished) -> None:
         number = event.number
@@ -308,7 +309,7 @@ class History:
 
     @property
     def front(self) -> list[Trial]:
-        """The eligible trials in today's space that no other beats, best first on the first goal.
+        """The Pareto front of the eligible trials in today's space, best first on the first goal.
 
         Of equals, only the one with the lowest number is kept.
         """

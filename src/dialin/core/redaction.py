@@ -23,7 +23,7 @@ _TEXT_TOKENS = {
 }
 _NOT_SECRET = re.compile(r"|true|false|none|null|yes|no|on|off|<[^>]*>|\*+|\$?\{.*\}", re.I)
 _RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?=.*[A-Za-z\d]{12})[\w+=%-][\w+=%/-]+")
-_LONGEST = 4096
+_LONGEST = 4096  # characters of a secret, which bounds the time of each match
 _SHORTEST_KNOWN = 6  # a shorter secret would be found in innocent words, so only its name tells
 
 _NAMED = re.compile(

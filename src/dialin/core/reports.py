@@ -11,7 +11,8 @@ from dialin.errors import ResultError, is_number
 
 _SOURCE = "report was given"
 
-# (n, bar, ceiling): a trial stops if the loss of its nth step is in (bar, ceiling], or not finite.
+# (n, threshold, ceiling): a trial stops if the loss of its nth step is in (threshold, ceiling],
+# or not finite.
 Stop = tuple[int, float, float]
 
 

@@ -10,12 +10,21 @@ import numpy as np
 from dialin.core.goals import UNNAMED
 from dialin.errors import ResultError, did_you_mean
 
+_MAX_SHOWN = 200  # characters of a bad result in its error
+
 
 @dataclass(frozen=True)
 class WithGradient:
     """What an objective returns for the gradient sampler. Other samplers read it as its value.
 
-    `gradient` has the slope of the value by each parameter, in the parameter's own units.
+    Example:
+        def objective(params):
+            return dialin.WithGradient(params["x"] ** 2, {"x": 2 * params["x"]})
+
+    Args:
+        value: The result as it would be returned alone: a number, or a dict of metrics.
+        gradient: The partial derivative of the value by each parameter, by name. It is in the
+            parameter's own units, even on a log scale.
     """
 
     value: Any
@@ -50,7 +59,9 @@ def read_result(
         names = list(dict.fromkeys([*goals, *limited]))
         if number is not None and len(names) == 1:
             return Result((number,), {goals[0]: number} if limited else None)
-        hint = " Is a return statement missing?" * (returned is None and "return" in source)
+        hint = ""
+        if returned is None and "return" in source:
+            hint = " Is a return statement missing?"
         wanted = "a number or a dict of named numbers"
         if len(names) > 1:
             wanted = f"a dict with a number under each of {', '.join(map(repr, names))}"
@@ -117,5 +128,6 @@ def _as_number(value: Any) -> float | None:
 
 def _shown(value: Any) -> str:
     text = repr(value)
-    text = text if len(text) <= 200 else text[:200] + "..."
+    if len(text) > _MAX_SHOWN:
+        text = text[:_MAX_SHOWN] + "..."
     return text if value is None else f"the {type(value).__name__} {text}"

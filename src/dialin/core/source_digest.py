@@ -19,6 +19,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 _MAX_FILES = 500  # of a script's own modules; those beyond are not looked at
+_LONG_TUPLE = 100  # from this length on it is data, not settings
 _JUMPS = frozenset(dis.hasjrel + dis.hasjabs)
 _LAYOUT = ("NOP", "EXTENDED_ARG")  # instructions that come and go with line breaks
 _SCOPES = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -141,7 +142,7 @@ def _instructions(code: CodeType) -> Iterator[tuple[str, str]]:
 def _numbers(value: Any) -> Any:
     """The numbers in a value. Text may be a run's own folder, and a list may be its log."""
     if type(value) is tuple:
-        return [_numbers(item) for item in value] if len(value) < 100 else None
+        return [_numbers(item) for item in value] if len(value) < _LONG_TUPLE else None
     if type(value) is dict:
         named = {key: item for key, item in value.items() if isinstance(key, str)}
         return {key: item for key, item in named.items() if type(item) in (bool, int, float)}

@@ -11,6 +11,15 @@ SIGNS = {"minimize": 1, "maximize": -1}
 
 
 class State(StrEnum):
+    """Where a trial stands. Each member equals its name in lower case, such as `"complete"`.
+
+    Attributes:
+        RUNNING: It has no result yet. It is under way, or waits to run again after an interruption.
+        COMPLETE: It has a result.
+        PRUNED: It was stopped early, and cannot be the best.
+        FAILED: It raised, timed out, died or gave NaN. `Trial.error` says why.
+    """
+
     RUNNING = "running"
     COMPLETE = "complete"
     PRUNED = "pruned"
@@ -55,11 +64,28 @@ class Curve(Struct):
 
 
 class Trial(Struct, frozen=True, gc=False):
-    """One point and what came of it. `params`, `metrics` and `notes` are copies on each read.
+    """One point of the search space, and what came of it. A study makes its trials.
 
-    `error` has the cause of a failure on its first line, then the traceback if there was one.
-    `started` is in seconds since the epoch and `duration` in seconds. `added` marks a result
-    that was brought in from elsewhere.
+    A trial is an immutable snapshot: for its latest state, read `study.trials[trial.number]`.
+    `params`, `metrics` and `notes` are copies on each read.
+
+    Attributes:
+        number: Its place in `study.trials`, from 0.
+        params: The value of each active hyperparameter, by name.
+        state: A `State`: running, complete, pruned or failed.
+        value: The value of the first goal, or `None` if there is none.
+        values: The value of each goal, in the order of the study's `direction`.
+        metrics: The named numbers of its result.
+        reports: Each `(step, value)` that its latest attempt reported: its learning curve.
+        reported_metrics: The metrics of each of those reports.
+        n_reports: How many reports there are.
+        error: Why it failed, on the first line, then the traceback if there was one.
+        cause: The first line of `error`.
+        started: When its latest attempt began, in seconds since the epoch.
+        duration: How long that attempt took, in seconds, or `None` if that is not known.
+        notes: The JSON values that were saved with its result.
+        attempt: How often it had been started before its latest attempt.
+        added: Whether it ran elsewhere and was brought in, as by `Study.add`.
     """
 
     number: int
@@ -78,6 +104,7 @@ class Trial(Struct, frozen=True, gc=False):
 
     @property
     def params(self) -> Params:
+        """The value of each active hyperparameter, by name."""
         return {name: detached(value) for name, value in self._params.items()}
 
     @property
@@ -87,10 +114,12 @@ class Trial(Struct, frozen=True, gc=False):
 
     @property
     def metrics(self) -> dict[str, float]:
+        """The named numbers of the result."""
         return dict(self._metrics or {})
 
     @property
     def notes(self) -> dict[str, Any]:
+        """The JSON values that were saved with the result."""
         return dict(detached(self._notes or {}))
 
     @property

@@ -14,6 +14,7 @@ from dialin.errors import SpaceError, did_you_mean, is_number
 from dialin.space.labels import Label
 
 TAIL = 1e-4  # the probability left out at each end of a distribution
+STEP_TOLERANCE = 1e-9  # of a step: numbers this near differ only by rounding
 _CLEAN_DIGITS = 13  # significant digits to keep, of a float's 16, so that 0.1 + 0.2 is 0.3
 _LARGEST = sys.float_info.max  # unlike `math.isfinite`, comparing with it never overflows
 
@@ -65,7 +66,7 @@ def column(positions: Sequence[float]) -> Floats:
 
 
 def _clean_digits(magnitude: float) -> int:
-    """The decimal places that drop floating-point dust from numbers of this size."""
+    """The decimal places that drop rounding error from numbers of this size."""
     return _CLEAN_DIGITS - math.floor(math.log10(magnitude))
 
 
@@ -140,7 +141,7 @@ class Discrete(Dimension):
 
 
 class Quantized(Discrete):
-    """`start + k * step` for `k` below `levels`; whole numbers if both are."""
+    """Evenly spaced numbers: `start + k * step` for `k` below `levels`, whole if both are."""
 
     def __init__(self, start: float, step: float, levels: int, log: bool = False) -> None:
         self.start, self.step, self.levels, self.log = start, step, levels, log
@@ -194,7 +195,7 @@ class Quantized(Discrete):
     def accept(self, label: Label) -> Label:
         number = super().accept(label)
         nearest = self._nearest(label)
-        if abs(nearest - label) <= 1e-9 * self.step:
+        if abs(nearest - label) <= STEP_TOLERANCE * self.step:
             return nearest
         return label if self.is_whole else number
 

@@ -29,6 +29,8 @@ from dialin.space.vectors import Simplex, VectorPool
 POOL_SIZE = 4096
 MAX_TABLE = 65_536  # values of a discrete distribution that are listed with their probabilities
 _SHORT_TABLE = 256  # enough for most, and far quicker to compute
+_MIN_TABLE_MASS = 0.99  # a table that covers less probability gives way to draws
+_MIN_WEIGHT = 1e-9  # keeps the cells of very unlikely values apart
 _NUDGE = 1e-9  # of probability: the step off a value that has no density
 _SMALLEST = sys.float_info.min  # below it numbers lose digits, and some libraries read them as 0
 
@@ -95,7 +97,7 @@ def _has_mass_at(distribution: Any, value: float) -> bool:
 
 
 class Quantiles(Dimension):
-    """A continuous distribution, placed by its CDF, with `TAIL` left out at each end.
+    """A continuous distribution by inverse transform sampling, less `TAIL` at each end.
 
     Samplers go to the ends on purpose, where a draw never lands: `lognorm` and `expon` end at 0.
     """
@@ -191,19 +193,18 @@ def _tabulated(distribution: Any, quantile: Any) -> Dimension | None:
     if hasattr(family, "xk"):  # the user's own values, so none is left out
         values = family.xk + (distribution.support()[0] - family.xk[0])
         is_given = family.pk > 0
-        # The floor keeps the cells of very unlikely values apart.
-        weights = np.maximum(family.pk[is_given], 1e-9)
+        weights = np.maximum(family.pk[is_given], _MIN_WEIGHT)
         return Categorical(_whole_if_possible(values[is_given]), ordered=True, weights=weights)
     first = quantile(TAIL)
     values = first + np.arange(_SHORT_TABLE)
     if distribution.pmf(values).sum() < 1 - 2 * TAIL:
         values = first + np.arange(MAX_TABLE)
     weights = distribution.pmf(values)
-    if not weights.sum() >= 0.99:
+    if not weights.sum() >= _MIN_TABLE_MASS:
         return None
     below = distribution.cdf(first) - weights[0] + np.cumsum(weights) - weights
     kept = (weights > 0) & (below < 1 - TAIL)
-    return _discrete(distribution, values[kept], np.maximum(weights[kept], 1e-9))
+    return _discrete(distribution, values[kept], np.maximum(weights[kept], _MIN_WEIGHT))
 
 
 def _wide_discrete(distribution: Any) -> Dimension:

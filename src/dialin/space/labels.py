@@ -15,6 +15,7 @@ Label = Any  # None, bool, int, float, str, or a tuple, list or dict of labels
 Labels = dict[str, Label]
 
 MAX_NESTING = 32
+_MAX_LISTED = 20  # entries of an array in its label; a larger one goes by its digest
 _SCALARS = (type(None), bool, int, float, str)
 
 
@@ -28,6 +29,7 @@ def point_key(labels: Labels) -> str:
 
 
 def plain(value: Any) -> Any:
+    """A NumPy scalar as Python's own. Anything else is unchanged."""
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -65,8 +67,10 @@ class Description:
         if isinstance(value, set | frozenset):
             return f"{{{', '.join(sorted(repr(self._describe(v, depth)) for v in value))}}}"
         if isinstance(value, np.ndarray) and value.dtype != object:
+            if value.size <= _MAX_LISTED:
+                return f"array({value.tolist()})"
             digest = hashlib.sha256(value.tobytes()).hexdigest()[:8]
-            return f"array({value.tolist() if value.size <= 20 else f'{value.shape}, {digest}'})"
+            return f"array({value.shape}, {digest})"
         if isinstance(value, partial):
             name = self._name(value.func, depth + 1)
             return self._call(name, value.args, value.keywords, depth)

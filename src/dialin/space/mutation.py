@@ -5,6 +5,10 @@ import numpy as np
 from dialin.arrays import Floats
 from dialin.space.space import Space
 
+_MOST = 0.7  # the share of the parameters that a broad mutation changes
+_LEAP = 20  # times a step, which takes all but the smallest past a bound
+_WALK_STEPS = (1e-6, 0.3)  # from small enough for a thin feasible region, to a third of a range
+
 
 class Mutations:
     """A stock of `n` random changes, drawn at once because small NumPy calls are mostly overhead.
@@ -24,12 +28,12 @@ class Mutations:
     ) -> None:
         self._space, self._used = space, 0
         self._fresh, self._order = rng.random((2, n, space.n_columns))
-        self._order[:, ~space.is_free] = 2
-        self._shares = np.resize([0, 1 / space.n_columns, 0.7], (n, 1))
+        self._order[:, ~space.is_free] = 2  # after every random key, so constants never change
+        self._shares = np.resize([0, 1 / space.n_columns, _MOST], (n, 1))
         sizes = steps[0] * (steps[1] / steps[0]) ** rng.random((n, 1))
         self._steps = (self._fresh - 0.5) * (4 * sizes)
         if leaps:
-            self._steps[rng.random(n) < leaps] *= 20
+            self._steps[rng.random(n) < leaps] *= _LEAP
         if space.levels.any():
             # Half a cell more, or a small step would round back to where it began.
             half_cells = 0.5 / np.where(space.levels, space.levels, np.inf)
@@ -55,14 +59,14 @@ def walk(space: Space, anchors: Floats, n: int, rng: np.random.Generator) -> Flo
     """Points that are likely to meet a constraint that `anchors` meet, however tight it is."""
     third, rows = n // 3, np.arange(n // 3)
     first, second, base = anchors[rng.integers(len(anchors), size=(3, third))]
-    # Moves along the anchors' own differences keep to any linear equality that they share.
+    # Differential evolution's move keeps to any linear equality that the anchors share.
     along = base + np.nan_to_num(first - second) * rng.uniform(-1, 1, (third, 1))
     # Moving an amount from one parameter to another keeps a sum.
     traded, amount = base.copy(), 10 ** rng.uniform(-3, -0.3, third)
-    giver, taker = rng.integers(space.n_columns, size=(2, third))
-    traded[rows, giver] -= amount
-    traded[rows, taker] += amount
+    source, target = rng.integers(space.n_columns, size=(2, third))
+    traded[rows, source] -= amount
+    traded[rows, target] += amount
     moved = np.vstack([along, traded])
     moved = space.snap(np.clip(np.where(np.isnan(moved), rng.random(moved.shape), moved), 0, 1))
-    mutated = Mutations(space, third, rng, (1e-6, 0.3)).apply(base, third)
+    mutated = Mutations(space, third, rng, _WALK_STEPS).apply(base, third)
     return rng.permutation(np.vstack([moved, mutated]))

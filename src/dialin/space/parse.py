@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from dialin.errors import SpaceError, is_number, worded
-from dialin.space.dimensions import Categorical, Dimension, Interval, Quantized, is_finite_number
+from dialin.space.dimensions import (
+    STEP_TOLERANCE,
+    Categorical,
+    Dimension,
+    Interval,
+    Quantized,
+    is_finite_number,
+)
 from dialin.space.distributions import distribution_dimension, is_distribution
 from dialin.space.labels import Label, Vocabulary, plain
 from dialin.space.nested import refuse_nested
@@ -67,7 +74,7 @@ def parse_bounds(spec: Float | Int) -> Interval | Quantized:
         raise SpaceError(f"{shown} is a log range, so it must start above 0, at {example} say")
     if step is not None and not (is_finite_number(step) and step > 0):
         raise SpaceError(f"{shown} needs a step above 0")
-    if step is not None and 0 < high - low < step * (1 - 1e-9):
+    if step is not None and 0 < high - low < step * (1 - STEP_TOLERANCE):
         raise SpaceError(f"{shown} has a step wider than its range. Use a smaller step")
     _check_width(shown, low, high, step)
     if isinstance(spec, Int):
@@ -79,7 +86,9 @@ def parse_bounds(spec: Float | Int) -> Interval | Quantized:
     if step is None and (math.log(low) < math.log(high) if spec.log else low < high):
         return Interval(low, high, spec.log)
     step = float(step or abs(low) or 1)
-    return Quantized(float(low), step, math.floor((high - low) / step + 1e-9) + 1, spec.log)
+    return Quantized(
+        float(low), step, math.floor((high - low) / step + STEP_TOLERANCE) + 1, spec.log
+    )
 
 
 def listed_values(spec: Any) -> list[Any] | None:

@@ -1,4 +1,4 @@
-"""Choosing points that may run: feasible, and not tried before."""
+"""Rejection sampling of the points that may run: feasible, and not tried before."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -20,6 +20,15 @@ MIN_GAP = 1.001e-3  # of a range: over a thousandth, however the values are roun
 _SAME = 1e-12  # two positions of one unordered choice may differ in the last bits
 _MAX_NEIGHBOURS = 256  # the latest pending points, which then never crowd a whole range
 _MAX_CROWDED = 200  # draws in a row, which show that the space has no more room
+# The sizes below trade time for reach. Changing one changes which points a seed gives.
+_FIRST_DRAWS = (1, 31, 480)  # the first nearly always serves, so the batches start small
+_BATCH = 1024  # candidates drawn or decoded at a time
+_N_EXTREMES = 256
+_N_PER_ALTERNATIVE = 256  # half inside the alternative's ranges, and half at their corners
+_WALK_ROUNDS = 4
+_WALK_CANDIDATES = 192  # in each round
+_WALK_ANCHORS = 64  # the latest, which a round's candidates should get away from
+_WALK_NEW_ANCHORS = 8  # the farthest feasible candidates of each round
 
 
 def draw_budget(space: Space) -> int:
@@ -28,6 +37,8 @@ def draw_budget(space: Space) -> int:
 
 
 class Pick(NamedTuple):
+    """A candidate that may run."""
+
     row: int  # among the candidates
     point: Floats
     labels: Labels
@@ -71,7 +82,7 @@ class Picker:
                     key = point_key(labels)
                     if self._visits.get(key, 0) + self._own_visits[key] < self.max_visits:
                         yield Pick(start + row, chunk[row], labels)
-            start, size = start + size, min(4 * size, 1024)
+            start, size = start + size, min(4 * size, _BATCH)
 
     def is_crowded(self, point: Floats) -> bool:
         """Whether it is all but the same experiment as a pending point, or one taken already."""
@@ -95,15 +106,16 @@ class Picker:
         return pick
 
     def take_from_alternative(self, alternative: int) -> Pick | None:
-        positions = self.rng.random((256, self.space.n_columns))
-        positions[128:] = positions[128:].round()
+        positions = self.rng.random((_N_PER_ALTERNATIVE, self.space.n_columns))
+        half = _N_PER_ALTERNATIVE // 2
+        positions[half:] = positions[half:].round()
         positions[:, :1] = self.space.selector.encode([alternative])
         return self.take(self.space.snap(positions))
 
     def take_any(self) -> Pick | None:
         """A random point, or `None` if none is left. Raises if none seems to be feasible."""
         budget = draw_budget(self.space)
-        picks = chain.from_iterable(map(self.allowed, self._ever_harder(budget)))
+        picks = chain.from_iterable(map(self.allowed, self._candidate_batches(budget)))
         crowded = []
         for pick in islice(picks, _MAX_CROWDED):
             if not self.is_crowded(pick.point):
@@ -119,16 +131,17 @@ class Picker:
             " study.enqueue(params)."
         )
 
-    def _ever_harder(self, budget: int) -> Iterator[Floats]:
+    def _candidate_batches(self, budget: int) -> Iterator[Floats]:
+        """Batches of candidates, from the cheapest source to the most thorough."""
         space, rng = self.space, self.rng
-        for size in (1, 31, 480):
+        for size in _FIRST_DRAWS:
             yield space.sample(size, rng)
         if space.constraint is not None:
             anchors = np.vstack([self._anchors(), self.taken])
             if len(anchors):
-                yield self._wander(anchors)
-            yield extremes(space, 256, rng)
-        yield space.sample(2048, rng)
+                yield self._random_walk(anchors)
+            yield extremes(space, _N_EXTREMES, rng)
+        yield space.sample(2 * _BATCH, rng)
         if space.levels.all():
             # Without a constraint, all but the last point listed have been tried: no cap is needed.
             listed = 0
@@ -139,18 +152,20 @@ class Picker:
                     break
             else:
                 return
-        for _ in range(0, budget, 1024):
-            yield space.sample(1024, rng)
+        for _ in range(0, budget, _BATCH):
+            yield space.sample(_BATCH, rng)
 
-    def _wander(self, anchors: Floats) -> Floats:
+    def _random_walk(self, anchors: Floats) -> Floats:
         """Candidates a few feasible steps away from the anchors, farthest first."""
         found = []
-        for _ in range(4):
-            candidates = walk(self.space, anchors, 192, self.rng)
-            found.append(candidates[[pick.row for pick in self.allowed(candidates, 192)]])
-            if len(found[-1]):
+        for _ in range(_WALK_ROUNDS):
+            candidates = walk(self.space, anchors, _WALK_CANDIDATES, self.rng)
+            feasible = candidates[[pick.row for pick in self.allowed(candidates, _WALK_CANDIDATES)]]
+            if len(feasible):
                 # Tiny steps are the likeliest to be feasible, and would never leave the anchor.
-                gaps = np.nansum(np.abs(found[-1][:, None] - anchors[None, -64:]), axis=2)
-                found[-1] = found[-1][np.argsort(-gaps.min(axis=1))]
-                anchors = np.vstack([anchors[-64:], found[-1][:8]])
-        return np.vstack([*reversed(found), walk(self.space, anchors, 3072, self.rng)])
+                latest = anchors[-_WALK_ANCHORS:]
+                gaps = np.nansum(np.abs(feasible[:, None] - latest[None]), axis=2)
+                feasible = feasible[np.argsort(-gaps.min(axis=1))]
+                anchors = np.vstack([latest, feasible[:_WALK_NEW_ANCHORS]])
+            found.append(feasible)
+        return np.vstack([*reversed(found), walk(self.space, anchors, 3 * _BATCH, self.rng)])

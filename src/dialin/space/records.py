@@ -14,7 +14,7 @@ from dialin.space.specs import Float, Int, When
 Record = dict[str, Any]
 SpaceRecord = list[dict[str, Record]]
 
-_N_QUANTILES = 65
+_N_QUANTILES = 65  # that stand for a distribution, which a file cannot hold
 
 
 def record_space(space: Space) -> SpaceRecord:
@@ -62,7 +62,7 @@ def _shape(dimension: Dimension) -> Record:
 def is_record_of(records: SpaceRecord, space: Space) -> bool:
     """Wording and drawn samples are left aside, since they may differ from one run to the next."""
 
-    def essence(groups: SpaceRecord) -> str:
+    def comparable(groups: SpaceRecord) -> str:
         return repr(
             [
                 (index, name, "drawn" if "drawn" in record else record | {"text": ""})
@@ -71,7 +71,7 @@ def is_record_of(records: SpaceRecord, space: Space) -> bool:
             ]
         )
 
-    return essence(records) == essence(record_space(space))
+    return comparable(records) == comparable(record_space(space))
 
 
 def is_exact(records: SpaceRecord) -> bool:
@@ -91,9 +91,8 @@ def rebuild_specs(records: SpaceRecord) -> list[dict[str, Any]]:
 def _spec(record: Record) -> Any:
     dimension: Dimension
     if "choices" in record:
-        dimension = (Empirical if "drawn" in record else Categorical)(
-            record["choices"], record["ordered"]
-        )
+        kind = Empirical if "drawn" in record else Categorical
+        dimension = kind(record["choices"], record["ordered"])
     else:
         dimension = parse_bounds(_range(record))
     dimension.text = record["text"]

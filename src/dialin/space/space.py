@@ -38,12 +38,16 @@ class Space:
         self.names = list(dict.fromkeys(name for specs in dicts for name in specs))
         self.order = {name: position for position, name in enumerate(self.names)}
         self.selector = Categorical(range(len(dicts)), ordered=False)
-        self._selectors = [Parameter("", self.selector, slice(0, 1))] * (len(dicts) > 1)
+        self._selectors: list[Parameter] = []
+        if len(dicts) > 1:
+            self._selectors.append(Parameter("", self.selector, slice(0, 1)))
         self.alternatives: list[list[Parameter]] = []
         column = len(self._selectors)
         for index, specs in enumerate(dicts):
-            position = self.selector.encode([index])
-            shared = (Condition.between(0, position, position),) * len(self._selectors)
+            shared: tuple[Condition, ...] = ()
+            if self._selectors:
+                position = self.selector.encode([index])
+                shared = (Condition.between(0, position, position),)
             self.alternatives.append(parse_parameters(specs, self.vocabularies, column, shared))
             column += sum(parameter.dimension.width for parameter in self.alternatives[-1])
         self._lay_out()
@@ -61,10 +65,10 @@ class Space:
         self._uneven = [
             p for p in self.layout if p.dimension.levels and not p.dimension.has_even_cells
         ]
-        self._governed: dict[tuple[Condition, ...], list[Parameter]] = defaultdict(list)
+        self._by_conditions: dict[tuple[Condition, ...], list[Parameter]] = defaultdict(list)
         for parameter in self.parameters:
             if parameter.conditions:
-                self._governed[parameter.conditions].append(parameter)
+                self._by_conditions[parameter.conditions].append(parameter)
         self._objects = {name: v for name, v in self.vocabularies.items() if v.has_objects}
         required = [{p.name for p in group if len(p.conditions) < 2} for group in self.alternatives]
         known = [{p.name for p in group} for group in self.alternatives]
@@ -99,7 +103,7 @@ class Space:
             points[:, self._even] = (cells + 0.5) / levels
         for parameter in self._uneven:
             points[:, parameter.columns] = parameter.dimension.snap(points[:, parameter.columns])
-        for group in self._governed.values():
+        for group in self._by_conditions.values():
             inactive = ~group[0].is_active(points)
             for parameter in group:
                 points[inactive, parameter.columns] = np.nan
@@ -141,7 +145,7 @@ class Space:
         return points, misfits == 0
 
     def place(self, batch: Sequence[Labels]) -> Floats:
-        """The points of `encode`, which are quicker to have without its verdicts."""
+        """The points of `encode`, which are quicker to have without its check of what fits."""
         return self.encode(batch)[0] if self._selectors else self._place_in(0, batch)
 
     def encode_in(self, alternative: int, batch: Sequence[Labels]) -> tuple[Floats, Floats]:
@@ -150,7 +154,10 @@ class Space:
         for parameter in self.alternatives[alternative]:
             name, contains = parameter.name, parameter.dimension.contains
             for row in parameter.active_rows(points):
-                misfits[row] -= contains(batch[row][name]) if name in batch[row] else -1
+                if name not in batch[row]:
+                    misfits[row] += 1
+                elif contains(batch[row][name]):
+                    misfits[row] -= 1
         return points, np.array(misfits, dtype=float)
 
     def _place_in(self, alternative: int, batch: Sequence[Labels]) -> Floats:
@@ -178,8 +185,10 @@ class Space:
         try:
             return bool(self.constraint(detached(self.values(labels))))
         except Exception as error:
-            absent = " Inactive parameters are absent." * self.is_conditional
-            error.add_note(f"The constraint raised this for {labels}.{absent}")
+            note = f"The constraint raised this for {labels}."
+            if self.is_conditional:
+                note += " Inactive parameters are absent."
+            error.add_note(note)
             raise
 
     def fits(self, labels: Labels) -> bool:
@@ -202,6 +211,7 @@ class Space:
         return dimension.centre(np.arange(float(start), float(min(stop, dimension.levels))))
 
     def check_storable(self) -> None:
+        """Refuse choices whose labels could stand for other values in another run."""
         for name, vocabulary in self.vocabularies.items():
             if not vocabulary.is_stable:
                 raise SpaceError(
@@ -222,6 +232,8 @@ def _alternatives(spec: Any) -> list[Mapping[str, Any]]:
         raise SpaceError("The space is empty. Give it at least one parameter.")
     if sum(map(len, dicts)) + len(dicts) > MAX_COLUMNS:
         raise SpaceError(f"A space may have up to {MAX_COLUMNS:,} parameters and alternatives.")
-    for name in (name for specs in dicts for name in specs if not isinstance(name, str)):
-        raise SpaceError(f"Parameter names must be text, not {name!r}.")
+    for specs in dicts:
+        for name in specs:
+            if not isinstance(name, str):
+                raise SpaceError(f"Parameter names must be text, not {name!r}.")
     return dicts

@@ -25,20 +25,56 @@ class _Range:
         self.low, self.high, self.log, self.step = low, high, log, step
 
     def __repr__(self) -> str:
-        options = ", log=True" * bool(self.log) + f", step={self.step!r}" * (self.step is not None)
-        return f"{type(self).__name__}({self.low!r}, {self.high!r}{options})"
+        arguments = [repr(self.low), repr(self.high)]
+        if self.log:
+            arguments.append("log=True")
+        if self.step is not None:
+            arguments.append(f"step={self.step!r}")
+        return f"{type(self).__name__}({', '.join(arguments)})"
 
 
 class Float(_Range):
-    """Real numbers from `low` to `high`, both included; with `step`, only `low + k * step`."""
+    """A hyperparameter that takes real numbers between two bounds.
+
+    Example:
+        space = {"rate": dialin.Float(1e-5, 1, log=True), "dropout": dialin.Float(0, 0.5, step=0.1)}
+
+    Args:
+        low: The lowest value, which is included.
+        high: The highest value, which is included if `step` reaches it.
+        log: Search on a log scale, where each order of magnitude gets equal room. It needs
+            `low > 0`.
+        step: Take only the values `low + k * step`. By default, any value is taken.
+    """
 
 
 class Int(_Range):
-    """Whole numbers from `low` to `high`, both included; with `step`, only `low + k * step`."""
+    """A hyperparameter that takes whole numbers between two bounds.
+
+    Example:
+        space = {"depth": dialin.Int(2, 12), "trees": dialin.Int(10, 1000, log=True)}
+
+    Args:
+        low: The lowest value, which is included.
+        high: The highest value. Unlike the stop of a `range`, it is included if `step` reaches it.
+        log: Search on a log scale, where each order of magnitude gets equal room. It needs
+            `low > 0`.
+        step: Take only the values `low + k * step`. By default it is 1.
+    """
 
 
 class Choice:
-    """Unordered options. A mapping gives each the label under which it is shown and stored."""
+    """A categorical hyperparameter: one of several options, which have no order.
+
+    A plain list also lists options, but a list of numbers is modelled as ordered.
+
+    Example:
+        space = {"scaler": dialin.Choice({"standard": StandardScaler(), "none": None})}
+
+    Args:
+        options: The values, or a dict of them by label. The objective gets the value, and the
+            label is what is shown and stored. A label is text, a number or a tuple of them.
+    """
 
     def __init__(self, options: Mapping[Any, Any] | Iterable[Any]) -> None:
         self.options = options
@@ -48,9 +84,16 @@ class Choice:
 
 
 class When:
-    """A parameter that is present only while every named parent has one of the given values.
+    """A conditional hyperparameter, which is absent from the params unless its conditions hold.
 
-    The values are a list, a single value, a `range`, an `Int` or a `Float`.
+    Example:
+        space = {"kernel": ["rbf", "poly"], "degree": dialin.When({"kernel": "poly"}, range(2, 6))}
+
+    Args:
+        conditions: For each parent, by name, the values that make this parameter active: a list,
+            a single value, a `range`, an `Int` or a `Float`. Every parent must have one of its own.
+        parameter: What to search while it is active: anything that a space takes, such as a
+            `Float`, a list or another `When`.
     """
 
     def __init__(self, conditions: Mapping[str, Any], parameter: Any) -> None:

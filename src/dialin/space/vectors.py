@@ -9,6 +9,8 @@ from dialin.errors import SpaceError
 from dialin.space.dimensions import TAIL, Dimension, Discrete, is_finite_number
 from dialin.space.labels import Label
 
+_MAX_AXES = 4  # a pool of 4,096 draws then still has 8 levels on each
+
 
 class _Vector(Dimension):
     """Values are lists of numbers, nested to the same shape."""
@@ -64,7 +66,7 @@ class VectorPool(_Vector, Discrete):
     def __init__(self, draws: Floats) -> None:
         self.shape = draws.shape[1:]
         entries = draws.reshape(len(draws), -1)
-        self.width = min(entries.shape[1], 4)
+        self.width = min(entries.shape[1], _MAX_AXES)
         self.levels = round(len(draws) ** (1 / self.width))
         order = np.arange(len(draws))
         for axis in range(self.width):

@@ -1,3 +1,5 @@
+"""The protocol that every store of a study's log follows."""
+
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path

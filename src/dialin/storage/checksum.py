@@ -1,4 +1,4 @@
-"""Telling whether a store still holds the log that was seen in it, without keeping that log."""
+"""A running checksum, to tell whether a store still holds the log that was read from it."""
 
 import zlib
 from collections.abc import Sequence

@@ -20,7 +20,7 @@ APPLICATION_ID = int.from_bytes(b"Dial")
 FORMAT_VERSION = 1
 MAX_WAIT_SECONDS = 120
 # Where locks do not reach, a read that overlaps a write can look like damage. Real damage stays.
-LOOKS_AT_DAMAGE = 5
+READS_BEFORE_DAMAGED = 5
 PAUSE_SECONDS = 0.002
 _SUSPICIOUS_WAIT_SECONDS = 1  # longer than a commit: time to ask whether locks work at all
 
@@ -91,7 +91,8 @@ class Database:
         ).fetchone()
         if application != APPLICATION_ID:
             # SQLite takes a file of one byte for an empty one.
-            if pages > connection.in_transaction or self.path.stat().st_size == 1:
+            pages_if_empty = 1 if connection.in_transaction else 0
+            if pages > pages_if_empty or self.path.stat().st_size == 1:
                 raise self.error(faults.NOT_A_STUDY)
             return False
         if version > FORMAT_VERSION:
@@ -110,17 +111,17 @@ class Database:
         """Whether it is shorter than its header says. What is left of it can still be read."""
         query = "SELECT * FROM pragma_page_count, pragma_page_size, pragma_journal_mode"
         pages, page_size, mode = self.read(lambda c: c.execute(query).fetchone())
-        self.look()
+        self.refresh()
         return mode != "wal" and self._stamp is not None and self._stamp[0] < pages * page_size
 
     def read(self, action: Callable[[sqlite3.Connection], T]) -> T:
         """Run `action`, which cannot change anything on the disk."""
-        return self._patiently(lambda connections: connections.read(action))
+        return self._with_retries(lambda connections: connections.read(action))
 
     def write(self, action: Callable[[sqlite3.Connection], T], keeps_journal: bool = False) -> T:
         """Run `action` in one transaction. This rolls back any other that has no visible lock."""
 
-        def watchfully(connection: sqlite3.Connection) -> T:
+        def noting_changes(connection: sqlite3.Connection) -> T:
             # The time of a change is too coarse to show one that came right after ours.
             (version,) = connection.execute("PRAGMA data_version").fetchone()
             if version != self._data_version:
@@ -129,15 +130,15 @@ class Database:
             return action(connection)
 
         def commit(connections: Connections) -> T:
-            result = connections.write(watchfully, keeps_journal)
+            result = connections.write(noting_changes, keeps_journal)
             with suppress(OSError):  # the write is done, and the next use will tell of this
                 status = self.path.stat()
                 self._stamp = status.st_size, status.st_mtime_ns
             return result
 
-        return self._patiently(commit)
+        return self._with_retries(commit)
 
-    def look(self) -> Connections:
+    def refresh(self) -> Connections:
         """Notice any change, and connect to the file that is at the path now."""
         with self._lock:
             try:
@@ -158,13 +159,13 @@ class Database:
                 self.n_outside_changes += 1
             return self._connections
 
-    def _patiently(self, use: Callable[[Connections], T]) -> T:
+    def _with_retries(self, use: Callable[[Connections], T]) -> T:
         """Try again while the file is locked, or seems damaged."""
-        started, n_looks, has_probed = time.monotonic(), 0, False
+        started, n_unreadable, has_probed = time.monotonic(), 0, False
         while True:
             try:
                 with self._lock:
-                    return use(self.look())
+                    return use(self.refresh())
             except StorageError:
                 raise
             except OSError as error:
@@ -173,11 +174,11 @@ class Database:
             except sqlite3.Error as error:
                 waited = time.monotonic() - started
                 if faults.is_unreadable(error):
-                    n_looks += 1
-                    if n_looks == LOOKS_AT_DAMAGE:
+                    n_unreadable += 1
+                    if n_unreadable == READS_BEFORE_DAMAGED:
                         raise self.error(faults.cause_of(error), faults.UnreadableError) from error
                 elif faults.primary_code(error) != sqlite3.SQLITE_BUSY:
-                    self.look()  # raises if the true cause is that the file has just gone
+                    self.refresh()  # raises if the true cause is that the file has just gone
                     raise self.error(faults.cause_of(error)) from error
                 elif waited > MAX_WAIT_SECONDS:
                     cause = f"another program has kept it locked for {MAX_WAIT_SECONDS} s"

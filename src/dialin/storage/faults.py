@@ -34,7 +34,7 @@ _CAUSES = {
 
 
 class MissingFileError(StorageError, FileNotFoundError):
-    pass
+    """The file or its folder is not there."""
 
 
 class UnreadableError(StorageError):

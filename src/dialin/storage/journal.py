@@ -1,5 +1,6 @@
 """The only writer of events. Each write is decided on the latest history, and retried if stale.
 
+That is optimistic concurrency control: no lock on the file is held while deciding.
 If the log breaks, reading goes on from memory, and the next write saves the study to a new file.
 """
 
@@ -25,6 +26,8 @@ _NO_ROOM = (
 
 
 class Journal:
+    """A study's store, and the history that is kept in step with it."""
+
     def __init__(self, storage: Storage, setup: Setup) -> None:
         self.storage = storage
         self._history = History(setup)
@@ -44,7 +47,7 @@ class Journal:
     def with_setup(self, setup: Setup) -> "Journal":
         """The same log, as another program would see it."""
         other = Journal(self.storage, setup)
-        other._fold(self._events)
+        other._replay(self._events)
         return other
 
     @property
@@ -76,10 +79,10 @@ class Journal:
     def _catch_up(self) -> None:
         if not self._is_whole:
             self._history, events, self._events = History(self._history.setup), self._events, []
-            self._fold(events)
-        self._fold(self.storage.read(len(self._events)))
+            self._replay(events)
+        self._replay(self.storage.read(len(self._events)))
 
-    def _fold(self, events: Sequence[Event]) -> None:
+    def _replay(self, events: Sequence[Event]) -> None:
         # Ctrl-C can land inside `apply`. The next read then starts again from the first event.
         self._is_whole = False
         self._events.extend(events)
@@ -95,7 +98,7 @@ class Journal:
             repair = Repair(error.readable)
             if not events:
                 self._remains = error.readable
-            events, fault = repair.events, " ".join([fault, *repair.losses])
+            events, fault = repair.events, " ".join([fault, *repair.notices])
         self._follow(Salvaged(self.storage, events, fault))
 
     def _follow(self, storage: Storage) -> None:
@@ -111,7 +114,7 @@ class Journal:
                     events = decide(self._history)
                     if not events or self.storage.append(events, len(self._events)):
                         self._has_written |= bool(events)
-                        self._fold(events)
+                        self._replay(events)
                         return events
                 except BrokenLogError as error:
                     self._salvage(error)

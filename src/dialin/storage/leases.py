@@ -18,7 +18,7 @@ from dialin.storage.owners import this_host
 T = TypeVar("T")
 
 RENEW_SECONDS = 3.0
-LEASE_SECONDS = 30.0
+LEASE_SECONDS = 30.0  # ten renewals, so that a busy host is not taken for a dead one
 _WATCH_SECONDS = 0.1
 _REMOVE = "DELETE FROM leases WHERE host = ? AND renewed = ?"
 

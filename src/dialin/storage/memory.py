@@ -1,3 +1,5 @@
+"""The store of a study that has no file."""
+
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+_START_TOLERANCE = 2  # seconds: start times are rounded, and drift with the system's clock
 _live_here: set[str] = set()
 
 
@@ -40,7 +41,7 @@ def is_alive(owner: str) -> bool:
         return owner in _live_here
     try:
         process = psutil.Process(int(pid))
-        is_same = abs(process.create_time() - float(started)) < 2
+        is_same = abs(process.create_time() - float(started)) < _START_TOLERANCE
         return is_same and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False

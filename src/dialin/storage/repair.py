@@ -48,7 +48,7 @@ def _trials(numbers: Iterable[int]) -> str:
 
 
 class Repair:
-    """`events` is the whole log, and `losses` says what it lacks.
+    """`events` is the whole log, and `notices` say what it lacks.
 
     `declared` is how the program at hand would create the study. It serves if the log's own
     first event is lost. Without either, `has_goals` is false and no trial can be named best.
@@ -56,13 +56,13 @@ class Repair:
 
     def __init__(self, readable: Mapping[int, Event], declared: Created | None = None) -> None:
         self.events: list[Event] = []
-        self.losses: list[str] = []
+        self.notices: list[str] = []
         self._labels: list[Labels] = []
         self._attempts: list[int] = []
         self._open: set[int] = set()
         self._queue: dict[int, str] = {}
         self._n_enqueued = 0
-        self._blank: set[int] = set()  # trials whose parameters are lost
+        self._without_params: set[int] = set()
         # Retries and corrections repeat a trial's parameters.
         self._repeats = {
             event.number: event
@@ -81,13 +81,13 @@ class Repair:
             elif 0 <= event.number < n_positions:
                 self._keep_of_a_trial(event)
         self._scope()
-        if self._blank:
-            self.losses.append(f"Lost, and shown as failed: {_trials(self._blank)}.")
+        if self._without_params:
+            self.notices.append(f"Lost, and shown as failed: {_trials(self._without_params)}.")
         if self._open:
-            self.losses.append(f"With no result, lost or still to come: {_trials(self._open)}.")
-        self.losses.append("A correction, a note or a change of space or limits may be lost too.")
+            self.notices.append(f"With no result, lost or still to come: {_trials(self._open)}.")
+        self.notices.append("A correction, a note or a change of space or limits may be lost too.")
         # The note goes wherever the study does: into a repaired copy, a report or an export.
-        self.events.append(Noted({"damage": " ".join(["Its file was damaged.", *self.losses])}))
+        self.events.append(Noted({"damage": " ".join(["Its file was damaged.", *self.notices])}))
 
     def _create(self, survivors: list[Event], declared: Created | None) -> None:
         created = next((event for event in survivors if isinstance(event, Created)), None)
@@ -97,7 +97,7 @@ class Repair:
             created = created or declared
         self.has_goals = created is not None
         if not self.has_goals:
-            self.losses.append("The study's direction is lost, so no trial is named best.")
+            self.notices.append("The study's direction is lost, so no trial is named best.")
         if not survivors or survivors[0] is not created:
             self.events.append(created or Created(unknown, 0))
 
@@ -112,13 +112,13 @@ class Repair:
     ) -> None:
         number = event.number
         while len(self._labels) < number:
-            self._stand_in(len(self._labels))
+            self._add_placeholder(len(self._labels))
         if isinstance(event, Started | Added):
             self._begin(event)
             return
         if number == len(self._labels):
-            self._stand_in(number)
-        if number in self._blank:
+            self._add_placeholder(number)
+        if number in self._without_params:
             return
         if isinstance(event, Amended):
             if event.values is not None and number in self._open:
@@ -145,7 +145,7 @@ class Repair:
         self._open.add(event.number)
         self.events.append(event)
 
-    def _stand_in(self, number: int) -> None:
+    def _add_placeholder(self, number: int) -> None:
         """For a trial whose first event is lost."""
         if repeat := self._repeats.get(number):
             self._begin(Started(number, repeat.params or {}, repeat.time, outside=repeat.outside))
@@ -155,7 +155,7 @@ class Repair:
             values = ", ".join(map(str, self._results.get(number, ())))
             gave = f". It gave {values}" if values else ""
             self._fail(number, f"Its parameters were lost from the study file{gave}")
-            self._blank.add(number)
+            self._without_params.add(number)
 
     def _last_time(self) -> float:
         starts = (event for event in reversed(self.events) if isinstance(event, Started | Added))
@@ -168,11 +168,11 @@ class Repair:
 
     def _scope(self) -> None:
         """End with a space that holds the trials, if the record of it is lost."""
-        scope, outside = None, set(self._blank)
+        scope, outside = None, set(self._without_params)
         since: list[Any] = []
         for event in self.events:
             if isinstance(event, Scoped):
-                scope, outside, since = event, {*event.outside, *self._blank}, []
+                scope, outside, since = event, {*event.outside, *self._without_params}, []
             elif isinstance(event, Started | Added | Amended) and event.params:
                 if event.outside:
                     outside.add(event.number)
@@ -180,7 +180,7 @@ class Repair:
                     outside.discard(event.number)
                     since.append(event.params)
         if scope is None or not _holds(scope, since):
-            self.losses.append("The record of the space is lost, with any limits that it had.")
+            self.notices.append("The record of the space is lost, with any limits that it had.")
             # As constrained, it must be given again before the search can go on.
             space = record_space(_space_of([*self._labels, *since]))
             scope = Scoped(space, constrained=True, limits=scope.limits if scope else None)

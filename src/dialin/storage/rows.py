@@ -21,7 +21,7 @@ def chunk(name: str, start: int, connection: sqlite3.Connection) -> list[str] | 
     return [text for _, text in rows]
 
 
-def unbroken(database: Database, name: str, start: int) -> list[str] | None:
+def contiguous(database: Database, name: str, start: int) -> list[str] | None:
     """All events from `start` on, or None if there is a gap or the file was swapped meanwhile."""
     texts = latest = database.read(partial(chunk, name, start))
     while texts and latest and len(latest) == _CHUNK_ROWS:

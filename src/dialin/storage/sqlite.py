@@ -13,7 +13,7 @@ from dialin.errors import StorageError, did_you_mean, worded
 from dialin.storage import codec, leases, rows
 from dialin.storage.base import BrokenLogError
 from dialin.storage.checksum import LogChecksum
-from dialin.storage.database import LOOKS_AT_DAMAGE, PAUSE_SECONDS, Database
+from dialin.storage.database import PAUSE_SECONDS, READS_BEFORE_DAMAGED, Database
 from dialin.storage.faults import DAMAGED, MissingFileError, UnreadableError
 from dialin.storage.repair import listed
 
@@ -38,6 +38,8 @@ def _names_in(database: Database) -> list[str]:
 
 
 class SqliteStorage:
+    """The log of the study `name`, which may be `None` if the file leaves no doubt."""
+
     def __init__(self, path: str | os.PathLike[str], name: str | None, create: bool) -> None:
         if not (name is None or isinstance(name, str)):
             raise TypeError(f"name must be text, not {name!r}.")
@@ -73,24 +75,24 @@ class SqliteStorage:
         return self._database.path
 
     def read(self, after: int) -> list[Event]:
-        for _ in range(LOOKS_AT_DAMAGE):
+        for _ in range(READS_BEFORE_DAMAGED):
             with suppress(MissingFileError, UnreadableError, codec.UndecodableError):
                 if (events := self._read_if_sound(after)) is not None:
                     return events
             time.sleep(PAUSE_SECONDS)
         try:
-            return self._examine()[after:]
+            return self._diagnose()[after:]
         except BrokenLogError:
             self._is_broken = True
             raise
 
     def _read_if_sound(self, after: int) -> list[Event] | None:
-        self._database.look()
+        self._database.refresh()
         seen, n_changes, began = self._seen, self._database.n_outside_changes, time.monotonic()
         has_rested = abs(began - self._checked_at) > _REST_PER_CHECK * self._check_seconds
         is_due = n_changes != self._n_changes_checked and (seen.n_events < _SHORT_LOG or has_rested)
         start = 0 if is_due else min(after, seen.tail_start)
-        texts = rows.unbroken(self._database, self.name, start)
+        texts = rows.contiguous(self._database, self.name, start)
         if texts is None or not seen.fits(texts, start):
             return None
         if start == 0:
@@ -102,7 +104,7 @@ class SqliteStorage:
         self._seen = seen.extended(texts[seen.n_events - start :])
         return events
 
-    def _examine(self) -> list[Event]:
+    def _diagnose(self) -> list[Event]:
         """Find out what is wrong with the log. Returns its events if, after all, nothing is."""
         seen = self._seen
         try:
