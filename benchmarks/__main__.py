@@ -6,14 +6,21 @@ from importlib import import_module
 
 # By name: the module, and what it does. They load on demand, as each needs other packages.
 COMMANDS = {
+    "tables": ("tables", "write the real tables that `trials` and `contest` use"),
     "trials": ("trials.run", "record optimisers on a suite of tasks"),
-    "score": ("trials.score", "compare the recorded runs"),
+    "score": ("trials.score", "compare the recorded runs by regret and CPU"),
     "plot": ("trials.plot", "draw their regret against trials"),
+    "contest": ("search_cv.contest", "test loss at equal CPU time, against FLAML and Optuna"),
+    "search-cv": ("search_cv.drop_in", "SearchCV in place of other scikit-learn searches"),
+    "overhead": ("overhead.run", "the cost of storage, workers, commands and reports"),
     "pruning": ("features.pruning", "regret against epochs trained"),
     "pruning-live": ("features.pruning_live", "whether pruning harms real models"),
     "goals": ("features.goals", "hypervolume with two objectives"),
     "warm-start": ("features.warm_start", "regret after related and unrelated studies"),
     "noise": ("features.noise", "the true regret of recommend()"),
+    "gradient": ("features.gradient", "the gradient sampler on 50 penalties"),
+    "importance": ("features.importance", "importance against known answers"),
+    "false-alarms": ("features.false_alarms", "how often compare tells equal methods apart"),
     "calibrate": ("suites.calibrate", "measure the scales of the suites that store them"),
 }
 

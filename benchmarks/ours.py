@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import dialin
+from benchmarks.peers import scale_numbers
 from benchmarks.task import ROUND, Loss, Param, Search
 
 
@@ -32,6 +33,17 @@ def minimize(
     )
 
 
+def tuner(space: list[Param], loss: Loss, n_trials: int, seed: int) -> None:
+    """`Tuner`, on the script that Mango gets."""
+    from scipy.stats import uniform
+
+    dialin.Tuner(
+        {p.name: list(p.choices) or uniform(0, 1) for p in space},
+        lambda batch: [loss(scale_numbers(space, x)) for x in batch],
+        {"num_iteration": n_trials - 2, "log_progress": False, "seed": seed},
+    ).minimize()
+
+
 def default_in_fives(space: list[Param], loss: Loss, n_trials: int, seed: int) -> None:
     """As in a laboratory: five experiments are planned, and then all their results come in."""
     study = dialin.Study(space_of(space), seed=seed)
@@ -44,7 +56,7 @@ default = partial(minimize, "auto")
 
 
 def __getattr__(name: str) -> Search:
-    """Each sampler under its own name, as in `benchmarks.ours:tpe`."""
+    """Each sampler under its own name, such as `tpe`."""
     if name not in dialin.samplers.BY_NAME:
         raise AttributeError("no peer or sampler has this name")
     return partial(minimize, name)

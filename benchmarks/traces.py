@@ -3,9 +3,9 @@
 import json
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -62,14 +62,14 @@ def record(search: Search, name: str, task: Task, n_trials: int, seed: int) -> T
     return trace
 
 
-def read(path: Path) -> list[Trace]:
+def read(path: Path) -> list[Any]:
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def append(path: Path, trace: Trace) -> None:
+def append(path: Path, run: Mapping[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
-        file.write(json.dumps(trace, separators=(",", ":")) + "\n")
+        file.write(json.dumps(run, separators=(",", ":")) + "\n")
 
 
 def ms_per_trial(traces: Iterable[Trace]) -> float:

@@ -1,19 +1,22 @@
 """The benchmark harness, without its outside data or any peer."""
 
+import json
 import os
 from contextlib import suppress
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import sem
 
 from benchmarks import peers, suites, traces
-from benchmarks.__main__ import main
+from benchmarks.__main__ import COMMANDS, main
 from benchmarks.figures import Mean
 from benchmarks.suites import Scale, expected_best, synthetic
 from benchmarks.task import Param, Task, from_unit
 from benchmarks.trials.regret import Regret
+from benchmarks.trials.run import Run
 
 FUNCTIONS = synthetic.SMOOTH | synthetic.WIDE
 LINE = [Param("x", "float", 0, 10)]
@@ -166,3 +169,35 @@ def test_a_trace_file_resumes_and_scores(tmp_path, capsys):
 
     lines = printed(capsys, "score", out, "--suite=smooth", "--per-task", "--per-family")
     assert {"random_search", "smooth", *synthetic.SMOOTH} <= {line[0] for line in lines}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_benchmark_loads_without_its_peers(name, capsys):
+    with pytest.raises(SystemExit) as ended:
+        main([name, "--help"])
+    assert ended.value.code == 0
+    assert f"python -m benchmarks {name} " in capsys.readouterr().out
+
+
+def test_a_screen_runs_in_rounds_of_five(tmp_path):
+    space = [{"name": name, "kind": "choice", "choices": list("abc")} for name in "xy"]
+    manifest = {
+        "families": {"screen": {"space": space}},
+        "tasks": {"screen/yield": {"optimum": 0, "random_regret": 1}},
+    }
+    (tmp_path / "tasks.json").write_text(json.dumps(manifest))
+    (tmp_path / "data/screen").mkdir(parents=True)
+    np.save(tmp_path / "data/screen/yield.npy", np.arange(9).reshape(3, 3))
+    losses = Run("default_in_fives", "lab", tmp_path, "screen/yield", 7, seed=0).trace()["losses"]
+    assert len(losses) == 7
+    assert set(losses) <= set(range(9))
+
+
+def test_the_contest_resumes_and_gives_the_gain_over_the_untuned(tmp_path, capsys):
+    pd.DataFrame({"x": [0], "target": [0]}).to_csv(tmp_path / "a.csv.gz")
+    out = tmp_path / "runs.jsonl"
+    run = {"method": "flaml", "model": "lightgbm", "seconds": 20, "data": "a", "cpu_s": 21}
+    for seed, gain in enumerate([0.04, 0.08]):
+        traces.append(out, run | {"seed": seed, "untuned": 1, "loss": np.exp(-gain)})
+    lines = printed(capsys, "contest", "flaml", "--seeds=2", "--data", tmp_path, "--out", out)
+    assert lines[1] == ["flaml", "lightgbm", "20", "1", "2", "6.000", "(2.000)", "21.0"]

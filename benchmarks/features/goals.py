@@ -44,7 +44,7 @@ def run_optuna(space: list[Param], objectives: Objectives, n_trials: int, seed: 
     goals = ["minimize", "minimize"]
     default = type(optuna.create_study(directions=goals).sampler)
     study = optuna.create_study(directions=goals, sampler=default(seed=seed))
-    study.optimize(lambda t: objectives(peers._suggest(t, space, flat=False)), n_trials=n_trials)
+    study.optimize(lambda t: objectives(peers.suggest_all(t, space, flat=False)), n_trials=n_trials)
     return np.array([trial.values for trial in study.trials])
 
 

@@ -15,7 +15,7 @@ import dialin
 from benchmarks.figures import Mean, print_table
 from benchmarks.options import add_suite_options, chosen_tasks, count
 from benchmarks.ours import space_of
-from benchmarks.peers import _suggest
+from benchmarks.peers import suggest_all
 from benchmarks.suites import family, recorded, scales
 from benchmarks.task import Params
 
@@ -64,7 +64,9 @@ def optuna_hyperband(training: Training, seed: int) -> None:
     import optuna
 
     def objective(trial: optuna.Trial) -> float:
-        for epoch, loss in training.epochs(_suggest(trial, training.surrogate.space, flat=False)):
+        for epoch, loss in training.epochs(
+            suggest_all(trial, training.surrogate.space, flat=False)
+        ):
             trial.report(loss, epoch)
             if epoch < EPOCHS and trial.should_prune():
                 raise optuna.TrialPruned

@@ -1,7 +1,14 @@
 """Real tuning problems that answer in microseconds, from a table or a surrogate model.
 
-The surrogates are from YAHPO Gym; the tables from HPOBench, HPOlib and NAS-Bench-201. They live
-outside the repository, in a folder that holds `tasks.json` and `data/<family>/`.
+The surrogates are from YAHPO Gym, the tables from HPOBench, HPOlib and NAS-Bench-201, and the
+laboratory screens from EDBO and Olympus. They live outside the repository, in a folder of:
+
+- `tasks.json`. Its "tasks" gives each `family/instance` an `optimum` and a `random_regret`. Its
+  "families" gives each family a "space", a list of the fields of `Param`. A surrogate's family also
+  names the model's "categorical" inputs (the first is the instance), "numeric" inputs and
+  "outputs", the full "fidelity", and the output that is the "accuracy", with its "accuracy_scale".
+- For a table, `data/<family>/<instance>.npy`: the losses, with an axis for each parameter.
+- For a surrogate, YAHPO Gym's `model.onnx` and `encoding.json` in `data/<family>/`.
 """
 
 import json

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 import uvicorn
 
-from benchmarks.report import chromium
+from benchmarks.overhead.report import chromium
 from dialin.dashboard import create_app
 
 

@@ -6,7 +6,7 @@ from scipy.stats import dirichlet
 from sights import run, told, two_goals
 
 import dialin
-from benchmarks.report import known_study
+from benchmarks.features.importance import known_study
 from dialin import Float, When
 from dialin.analysis.importance import importance
 

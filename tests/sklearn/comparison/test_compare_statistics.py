@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from sklearn.model_selection import KFold, ShuffleSplit
 
-from benchmarks.false_alarms import alarm_rates, stump_scores
+from benchmarks.features.false_alarms import alarm_rates, stump_scores
 from dialin.sklearn.folds import fixed_folds
 from dialin.sklearn.statistics import Noise
 

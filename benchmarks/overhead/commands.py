@@ -1,26 +1,20 @@
-"""Time the command line: ask, tell and best beside Optuna's, and what `dialin run` adds to a trial.
+"""The cost of `ask`, `tell` and `best` beside Optuna's, and what `dialin run` adds to a trial."""
 
-python -m benchmarks.commands --repeats 9
-"""
-
-import argparse
 import json
 import os
 import resource
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
 
-import optuna
-
 import dialin
-from benchmarks.options import count
+from benchmarks.figures import print_table
 
 N_TRIALS = 100
+REPEATS, RUN_REPEATS = 9, 3
 NAMES = ("a", "b", "c")
 SHORT_RUN, LONG_RUN = 10, 110
 
@@ -62,7 +56,10 @@ def cpu_of_children():
     return usage.ru_utime + usage.ru_stime
 
 
-def by_hand(shell, repeats):
+def by_hand(folder):
+    import optuna
+
+    shell = Shell(folder)
     space = {name: dialin.Float(0, 1) for name in NAMES}
     dialin.minimize(
         loss, space, n_trials=N_TRIALS, storage=shell.folder / "ours.db", progress=False
@@ -73,7 +70,7 @@ def by_hand(shell, repeats):
     theirs = "--storage sqlite:///theirs.db --study-name s"
     uniform = {"name": "FloatDistribution", "attributes": {"low": 0, "high": 1}}
     their_space = json.dumps(dict.fromkeys(NAMES, uniform))
-    for _ in range(repeats + 1):
+    for _ in range(REPEATS + 1):
         (trial,) = json.loads(shell("dialin ask", "dialin ask ours.db --json"))
         shell("dialin tell", f"dialin tell ours.db {trial['number']} {loss(trial['params'])}")
         shell("dialin best", "dialin best ours.db --json")
@@ -81,42 +78,24 @@ def by_hand(shell, repeats):
         result = f"--trial-number {trial['number']} --values {loss(trial['params'])}"
         shell("optuna tell", f"optuna tell {theirs} {result}")
         shell("optuna best", f"optuna best-trial {theirs} --format json")
-    print("| command | Dialin, wall / CPU ms | Optuna, wall / CPU ms | ratio, wall / CPU |")
-    print("|---|---|---|---|")
+    rows = [[f"ms, on {N_TRIALS} trials", "dialin, wall", "CPU", "optuna, wall", "CPU"]]
     for command in ("ask", "tell", "best"):
-        (wall, cpu), (their_wall, their_cpu) = (
-            shell.milliseconds(f"{tool} {command}") for tool in ("dialin", "optuna")
-        )
-        print(
-            f"| `{command}` | {wall:.0f} / {cpu:.0f} | {their_wall:.0f} / {their_cpu:.0f}"
-            f" | {wall / their_wall:.2f} / {cpu / their_cpu:.2f} |"
-        )
+        times = shell.milliseconds(f"dialin {command}") + shell.milliseconds(f"optuna {command}")
+        rows.append([command, *map(round, times)])
+    print_table(rows)
 
 
-def overhead(shell, repeats):
+def run(folder):
     """A long run less a short one, so start-up drops out. The time of `echo` itself stays in."""
-    print("\n| sampler | wall ms a trial | CPU ms a trial | a run of 10 trials, wall / CPU ms |")
-    print("|---|---|---|---|")
+    shell = Shell(folder)
+    rows = [["dialin run, ms a trial", "wall", "CPU"]]
     for sampler in ("random", "auto"):
-        for seed in range(repeats + 1):
+        for seed in range(RUN_REPEATS + 1):
             for n in (SHORT_RUN, LONG_RUN):
                 options = f"--minimize loss --trials {n} --sampler {sampler} --seed {seed}"
                 program = "echo loss={a:0.0..1} {b:0.0..1} {c:0.0..1}"
                 shell((sampler, n), f"dialin run {sampler}{n}-{seed}.db {options} -- {program}")
         short, long = (shell.milliseconds((sampler, n)) for n in (SHORT_RUN, LONG_RUN))
         wall, cpu = ((b - a) / (LONG_RUN - SHORT_RUN) for a, b in zip(short, long, strict=True))
-        print(f"| `{sampler}` | {wall:.1f} | {cpu:.1f} | {short[0]:.0f} / {short[1]:.0f} |")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=count, default=9)
-    repeats = parser.parse_args().repeats
-    with tempfile.TemporaryDirectory() as folder:
-        shell = Shell(Path(folder))
-        by_hand(shell, repeats)
-        overhead(shell, (repeats + 2) // 3)
-
-
-if __name__ == "__main__":
-    main()
+        rows.append([sampler, f"{wall:.1f}", f"{cpu:.1f}"])
+    print_table(rows)

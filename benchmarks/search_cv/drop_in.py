@@ -1,14 +1,13 @@
 """SearchCV against RandomizedSearchCV, OptunaSearchCV and BayesSearchCV, on one core.
 
+    python -m benchmarks search-cv --housing california_housing.csv
+
 A seed fixes the held-out rows, the five folds and the searches. Times are CPU seconds, with the
 refit. Runs that are already in the output file are not repeated.
 """
 
-import heapq
-import json
 import time
 import warnings
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from itertools import product
 from pathlib import Path
 
@@ -19,9 +18,9 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import KFold, RandomizedSearchCV, StratifiedKFold, cross_val_score
 
 import dialin
+from benchmarks import traces
 from benchmarks.options import count
-from benchmarks.search_cv_pairs import SUITES, load, split
-from dialin.engine.schedule import lookahead
+from benchmarks.search_cv.pairs import SUITES, load, split
 
 N_FOLDS = 5
 METRICS = {
@@ -103,7 +102,6 @@ def run(method, pair, seed, housing_csv):
         ends = np.array(clock)[results["n_folds"].cumsum() - 1] - start + end - clock[-1]
         kept = ~results["dropped"]
         row["trace"] = np.column_stack([ends, results["mean_test_score"]])[kept].tolist()
-        row["durations"] = np.diff(ends, prepend=end - clock[-1]).tolist()
         row["n_folds"] = results["n_folds"].tolist()
         row["folds"] = completed(search, X, y, folds, metric)
     return row | {"held_out": search.score(X_test, y_test)}
@@ -124,24 +122,6 @@ def share_to_reach(ours, theirs):
     """Our time to the peer's final score, as a share of the peer's time."""
     reached = (seconds for seconds, score in ours["trace"] if score >= theirs["score"] - 1e-12)
     return next(reached, np.inf) / theirs["seconds"]
-
-
-def busy_share(durations, n_workers, n_awaited):
-    """The simulated share of time at work, if candidate i waits for the first `n_awaited(i)`."""
-    free, ends = [0.0] * n_workers, []
-    for number, seconds in enumerate(durations):
-        start = max([heapq.heappop(free), *ends[: max(0, n_awaited(number))]])
-        ends.append(start + seconds)
-        heapq.heappush(free, ends[-1])
-    return sum(durations) / n_workers / max(ends)
-
-
-def schedules(n):
-    return {
-        "whole rounds": lambda number: number // n * n,
-        "with random_state": lambda number: number + 1 - lookahead(n),
-        "without": lambda number: 0,
-    }
 
 
 def report(runs):
@@ -173,33 +153,24 @@ def report(runs):
     lost = [f"{loss:.2g}" for loss in losses if loss > 1e-12]
     print(f"\nFolds per candidate: {np.mean([run['n_folds'] for run in ours]):.2f} of {N_FOLDS}")
     print(f"Racing dropped the winner in {len(lost)} of {len(ours)} searches, losing {lost}")
-    for n in (2, 4, 8):
-        for name, rule in schedules(n).items():
-            share = np.mean([busy_share(run["durations"], n, rule) for run in ours])
-            print(f"{n} workers, {name}: busy {share:.0%}")
 
 
-def main():
-    parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
+def add_options(parser):
     parser.add_argument("--housing", type=Path, required=True, help="the California housing CSV")
-    parser.add_argument("--out", type=Path, required=True, help="a JSON Lines file of runs")
+    parser.add_argument("--out", type=Path, default=Path("results/search-cv.jsonl"))
     parser.add_argument("--suite", choices=SUITES, default="reported")
     parser.add_argument("--methods", nargs="*", choices=SEARCHES, default=list(SEARCHES))
     parser.add_argument("--seeds", type=count, default=3)
-    args = parser.parse_args()
+
+
+def main(args):
     warnings.simplefilter("ignore")
-    args.out.touch()
-    runs = [json.loads(line) for line in args.out.read_text().splitlines()]
+    runs = traces.read(args.out) if args.out.exists() else []
     done = {(run["seed"], run["pair"], run["method"]) for run in runs}
     pairs = SUITES[args.suite]
     for seed, name, method in product(range(args.seeds), pairs, args.methods):
         if (seed, name, method) not in done:
             key = {"seed": seed, "pair": name, "method": method}
             runs.append(key | run(method, pairs[name], seed, args.housing))
-            with args.out.open("a") as file:
-                print(json.dumps(runs[-1]), file=file)
+            traces.append(args.out, runs[-1])
     report(runs)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,9 +1,8 @@
 """How often `compare` tells apart methods that are equally good, with and without its corrections.
 
-python -m benchmarks.false_alarms
+python -m benchmarks false-alarms
 """
 
-import argparse
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +11,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 
 import dialin
+from benchmarks.figures import print_table
+from benchmarks.options import count
 from dialin.sklearn.folds import fixed_folds
 from dialin.sklearn.statistics import Noise
 
@@ -24,7 +25,8 @@ def stump_scores(rng, n_methods, folds, lead=0.0):
     The features are equally telling, so no method is better, unless the first is given a `lead`.
     """
     y = rng.integers(2, size=N_ROWS)
-    shifts = 0.5 + lead * (np.arange(n_methods) == 0)
+    shifts = np.full(n_methods, 0.5)
+    shifts[0] += lead
     x = rng.normal(size=(n_methods, N_ROWS)) + shifts[:, None] * (y - 0.5)
     is_right = (x[:, None, :] > np.linspace(-1.5, 1.5, 13)[:, None]) == y
     scores = []
@@ -58,24 +60,22 @@ def alarm_rates(draw, n_methods, n_folds, n_runs, **options):
     return np.mean(np.less(ours, 0.05)), np.mean(plain)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000, help="a twentieth for whole searches")
-    runs = parser.parse_args().runs
-    print("| methods | number | outer folds | data sets | `compare` | paired t-tests |")
-    print("|---" * 6 + "|")
+def add_options(parser):
+    parser.add_argument("--runs", type=count, default=2000, help="a twentieth for whole searches")
+
+
+def main(args):
+    runs = args.runs
+    rows = [["methods", "number", "outer folds", "data sets", "compare", "paired t-tests"]]
     for label, draw, shape, options in [
         ("equal thresholds", stump_scores, (2, 5, runs), {}),
         ("equal thresholds", stump_scores, (2, 10, runs), {}),
         ("equal thresholds", stump_scores, (6, 5, runs), {}),
-        ("equal random searches", search_scores, (3, 5, runs // 20), {}),
+        ("equal random searches", search_scores, (3, 5, max(1, runs // 20)), {}),
         ("one is 17 points better", stump_scores, (2, 5, runs), {"lead": 1.0}),
         ("one is 17 points better", stump_scores, (2, 10, runs), {"lead": 1.0}),
         ("one is 17 points better", stump_scores, (6, 5, runs), {"lead": 1.0}),
     ]:
         rates = [f"{rate:.1%}" for rate in alarm_rates(draw, *shape, **options)]
-        print("|", " | ".join(map(str, [label, *shape, *rates])), "|", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        rows.append([label, *shape, *rates])
+    print_table(rows)

@@ -1,11 +1,11 @@
 """Hold 50 trials of the gradient sampler against 500 of the default, on 50 per-feature penalties.
 
-    python -m benchmarks.gradient [--seeds 5]
+    python -m benchmarks gradient
 
 Each seed draws new data. Losses are means over seeds; the test set plays no part in the search.
 """
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, Namespace
 from collections import defaultdict
 
 import numpy as np
@@ -33,15 +33,12 @@ def report(model: str, seeds: int, default_trials: int) -> None:
     print(f"Trials until gradient passes the default's best, by seed: {', '.join(needed)}\n")
 
 
-def main() -> None:
-    parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
+def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--seeds", type=count, default=5)
     parser.add_argument("--default-trials", type=count, default=500)
-    args = parser.parse_args()
+
+
+def main(args: Namespace) -> None:
     with threadpool_limits(1):
         for model in OBJECTIVES:
             report(model, args.seeds, args.default_trials)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""What Dialin itself costs in CPU, memory and waiting."""

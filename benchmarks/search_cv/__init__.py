@@ -1,0 +1,1 @@
+"""`SearchCV` against other ways to tune an estimator."""
