@@ -11,7 +11,7 @@ import tracemalloc
 import pytest
 
 from dialin.cli.programs import lines
-from dialin.cli.programs.metrics import Doubt, Scanner
+from dialin.cli.programs.metrics import Ambiguity, Scanner
 from dialin.cli.programs.values import Quantity
 
 DOUBT = "doubt"
@@ -233,7 +233,7 @@ def read(output, name="loss", pattern=None, size=1 << 16):
     for start in range(0, len(data), size):
         scanner.feed(data[start : start + size])
     found = scanner.finish().get(name)
-    if isinstance(found, Doubt):
+    if isinstance(found, Ambiguity):
         return DOUBT
     return found if found is None or found.unit else found.number
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import dialin
-from dialin.cli.programs.child import Child
+from dialin.cli.programs.child import ChildProcess
 from dialin.cli.programs.result_file import alone_in
 from dialin.cli.programs.sources import sources
 from dialin.errors import HarnessError
@@ -143,14 +143,14 @@ def test_a_folder_that_cannot_be_made_fails_no_trial(cli):
 
 def test_a_shortage_of_processes_is_no_fault_of_the_trial(tmp_path, monkeypatch):
     with pytest.raises(FileNotFoundError):
-        Child(["no-such-program"], tmp_path / "log")
+        ChildProcess(["no-such-program"], tmp_path / "log")
 
     def refuse(*args, **kwargs):
         raise OSError(errno.EAGAIN, "Resource temporarily unavailable")
 
     monkeypatch.setattr(subprocess, "Popen", refuse)
     with pytest.raises(HarnessError, match="Cannot start a trial"):
-        Child(["true"], tmp_path / "log")
+        ChildProcess(["true"], tmp_path / "log")
 
 
 def test_the_best_command_has_other_paths_than_the_best_trial(cli):

@@ -15,11 +15,11 @@ from dialin.executors.process.watchdog import families, kill_all
 
 CHUNK_BYTES = 1 << 16
 _SHORTAGES = (errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
-_TICK_SECONDS = 0.05
+_TICK_SECONDS = 0.05  # the longest wait for output before the program is looked at again
 _GRACE_SECONDS = 1.0  # for what outlives the program and still writes its output, such as `tee`
 
 
-class Child:
+class ChildProcess:
     """Both of its streams share a pipe, which keeps their order, and go to `log`."""
 
     def __init__(self, words: Sequence[str], log: Path) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 MAX_LINE = 1 << 20  # characters held at once; a longer line is read in overlapping pieces
-_OVERLAP = 4096
+_OVERLAP = 4096  # characters: more than a metric's name and value take
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([0-B])")
 _OPENS_RECORD = re.compile(r"""\{\s*(?:['"]|$)""")

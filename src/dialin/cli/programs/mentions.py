@@ -52,7 +52,7 @@ class Mention:
         return self.qualifiers - _ASIDES if self.qualifiers & _ASIDES else None
 
 
-class Named:
+class NameFinder:
     """Finds a metric by its name. It remembers the header of a table that has it as a column."""
 
     def __init__(self, name: str) -> None:
@@ -133,7 +133,7 @@ class Named:
         return mentions
 
 
-class Matched:
+class PatternFinder:
     """Finds a metric by the user's `--pattern`."""
 
     _ODD_VALUE = re.compile(r"(?i)-?\b(?:nan|inf|none|null|n/a|[\d.]+e[-+]?\d+)\b|(?<!\w)-\d[\d.]*")

@@ -10,14 +10,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dialin.cli.programs.lines import Lines
-from dialin.cli.programs.mentions import Matched, Mention, Named
+from dialin.cli.programs.mentions import Mention, NameFinder, PatternFinder
 from dialin.cli.programs.values import Quantity
 
 _REDRAW = re.compile(r"[\r\b]+")
 _MAX_KINDS = 64  # of qualifiers that are remembered for one metric
 
 
-class Doubt(NamedTuple):
+class Ambiguity(NamedTuple):
     """`rivals` are the lines that could each be meant, or the one that cannot be read."""
 
     rivals: Sequence[Mention]
@@ -29,7 +29,7 @@ class Scanner:
     ) -> None:
         patterns = patterns or {}
         self._metrics = {
-            name: _Metric(Matched(patterns[name]) if name in patterns else Named(name))
+            name: _Metric(PatternFinder(patterns[name]) if name in patterns else NameFinder(name))
             for name in names
         }
         self._first = self._metrics[names[0]]
@@ -39,7 +39,7 @@ class Scanner:
         """The first metric's value in each line that this chunk completes."""
         return self._read(self._lines.feed(chunk))
 
-    def finish(self) -> dict[str, Quantity | Doubt]:
+    def finish(self) -> dict[str, Quantity | Ambiguity]:
         """Each metric that was mentioned."""
         self._read(self._lines.finish())
         results = {name: metric.result() for name, metric in self._metrics.items()}
@@ -61,7 +61,7 @@ class Scanner:
 class _Metric:
     """The latest mention of each kind: "loss", "val loss" and "best loss" are three kinds."""
 
-    def __init__(self, finder: Named | Matched) -> None:
+    def __init__(self, finder: NameFinder | PatternFinder) -> None:
         self._finder = finder
         self._latest: dict[frozenset[str], Mention] = {}
         self.n_updates = 0
@@ -86,14 +86,14 @@ class _Metric:
                 del self._latest[next(iter(self._latest))]
             self.n_updates += 1
 
-    def result(self) -> Quantity | Doubt | None:
+    def result(self) -> Quantity | Ambiguity | None:
         rivals = [each for each in self._latest.values() if not self._is_aside(each)]
         if not rivals:
             return None
         value = rivals[-1].value
         if value and all(rival.value == value for rival in rivals[:-1]):
             return value
-        return Doubt(rivals)
+        return Ambiguity(rivals)
 
     def _is_aside(self, mention: Mention) -> bool:
         return mention.remarks_on in self._latest

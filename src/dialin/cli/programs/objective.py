@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from dialin.cli.programs.child import CHUNK_BYTES, Child
+from dialin.cli.programs.child import CHUNK_BYTES, ChildProcess
 from dialin.cli.programs.logs import shortened, tail, writing
 from dialin.cli.programs.mentions import names_in
-from dialin.cli.programs.metrics import Doubt, Scanner
+from dialin.cli.programs.metrics import Ambiguity, Scanner
 from dialin.cli.programs.result_file import ResultFile
 from dialin.cli.programs.template import Template
 from dialin.cli.programs.units import UNITS, Units
@@ -27,7 +27,7 @@ from dialin.executors.resources import Device
 from dialin.space.params import Params
 
 # A value is a progress report if another follows, or if the program goes on for this long.
-_LAST_WORD_SECONDS = 0.25
+_REPORT_DELAY_SECONDS = 0.25
 
 
 class ProgramError(Exception):
@@ -75,7 +75,7 @@ class Program:
                 own.mkdir(exist_ok=True)
         file = self.result and ResultFile(Path("".join(self.result.fill(values))).expanduser())
         scanner = Scanner(self._names, self.patterns)
-        with closing(Child(self.template.fill(values), log)) as child:
+        with closing(ChildProcess(self.template.fill(values), log)) as child:
             self._follow(child, scanner)
         if code := child.process.returncode:
             last = tail(log, self.mask).rpartition("\n")[2]
@@ -84,13 +84,13 @@ class Program:
         for name in self.needed:
             if name not in found:
                 raise ProgramError(self._about_missing(name, found, log))
-            if isinstance(doubt := found[name], Doubt):
-                raise ProgramError(self._about_doubt(name, doubt))
+            if isinstance(ambiguity := found[name], Ambiguity):
+                raise ProgramError(self._about_ambiguity(name, ambiguity))
         read = {name: value for name, value in found.items() if isinstance(value, Quantity)}
         trial.notes[UNITS] = [(name, value.unit) for name, value in read.items()]
         return {name: value.number for name, value in read.items()}
 
-    def _follow(self, child: Child, scanner: Scanner) -> None:
+    def _follow(self, child: ChildProcess, scanner: Scanner) -> None:
         held: list[Quantity] = []
         held_at = 0.0
         for chunk in child.output():
@@ -99,7 +99,9 @@ class Program:
                 continue
             if values:
                 earlier, held, held_at = held + values[:-1], values[-1:], time.monotonic()
-            elif time.monotonic() - held_at > _LAST_WORD_SECONDS and child.process.poll() is None:
+            elif (
+                time.monotonic() - held_at > _REPORT_DELAY_SECONDS and child.process.poll() is None
+            ):
                 earlier, held = held, []
             else:
                 continue
@@ -107,8 +109,8 @@ class Program:
                 report({self.needed[0]: value.in_base_unit})
 
     def _with_file(
-        self, printed: dict[str, Quantity | Doubt], file: ResultFile
-    ) -> dict[str, Quantity | Doubt]:
+        self, printed: dict[str, Quantity | Ambiguity], file: ResultFile
+    ) -> dict[str, Quantity | Ambiguity]:
         in_file = [name for name in self._names if name not in self.patterns]
         try:
             written = file.read(in_file, self.needed)
@@ -123,15 +125,17 @@ class Program:
         hint = did_you_mean(name, others) if others else f"Print it as {name}=NUMBER."
         return f"The program printed no value for {name!r}. {hint} Or use --pattern or --result."
 
-    def _about_doubt(self, name: str, doubt: Doubt) -> str:
-        lines = dict.fromkeys(" ".join(self.mask(each.text).split()) for each in doubt.rivals[-2:])
+    def _about_ambiguity(self, name: str, ambiguity: Ambiguity) -> str:
+        lines = dict.fromkeys(
+            " ".join(self.mask(each.text).split()) for each in ambiguity.rivals[-2:]
+        )
         quoted = " and ".join(f"`{shortened(line)}`" for line in lines)
         if name in self.patterns:
             return f"The --pattern for {name!r} does not capture one whole number in {quoted}."
         if self.result:
             return f"The program's --result has {quoted}, which is not one number."
         way_on = f"pick the value with --pattern '{name}=REGEX', or have it in a --result FILE."
-        if len(doubt.rivals) > 1:
+        if len(ambiguity.rivals) > 1:
             return f"{name!r} is ambiguous in {quoted}. Give the metric's name in full, {way_on}"
         return f"The last {name!r} is not clearly one number, in {quoted}. Mend that, {way_on}"
 
@@ -146,7 +150,7 @@ class Program:
         return {name: v.unit for name, v in found.items() if isinstance(v, Quantity) and v.number}
 
 
-class Programs(Processes):
+class ProgramExecutor(Processes):
     """Worker processes whose failures end in the program's output, not in Dialin's traceback."""
 
     def __init__(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dialin.cli.programs.logs import harness_error
 from dialin.cli.programs.mentions import Mention, names_of
-from dialin.cli.programs.metrics import Doubt
+from dialin.cli.programs.metrics import Ambiguity
 from dialin.cli.programs.records import field_value, fields, from_json
 from dialin.cli.programs.values import Quantity
 from dialin.errors import did_you_mean
@@ -32,13 +32,13 @@ class ResultFile:
             return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino
         return None
 
-    def read(self, names: Sequence[str], needed: Sequence[str]) -> dict[str, Quantity | Doubt]:
+    def read(self, names: Sequence[str], needed: Sequence[str]) -> dict[str, Quantity | Ambiguity]:
         """Raises `ValueError` if the program left no result."""
         record = self._record()
-        found: dict[str, Quantity | Doubt] = {}
+        found: dict[str, Quantity | Ambiguity] = {}
         for path, value in fields(record):
             if (name := ".".join(path)) in names:
-                unread = Doubt([Mention(None, f"{name}: {value!r}")])
+                unread = Ambiguity([Mention(None, f"{name}: {value!r}")])
                 found[name] = field_value(value) or unread
         for name in needed:
             if name in names and name not in found:

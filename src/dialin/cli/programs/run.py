@@ -12,9 +12,8 @@ from typing import Any
 
 from dialin.cli.arguments import UsageError
 from dialin.cli.output import needed_metrics, print_lines, print_space
-from dialin.cli.programs.commentary import Commentary
 from dialin.cli.programs.logs import logs_beside, writing
-from dialin.cli.programs.objective import Program, Programs
+from dialin.cli.programs.objective import Program, ProgramExecutor
 from dialin.cli.programs.result_file import alone_in
 from dialin.cli.programs.sources import sources
 from dialin.cli.programs.stored import (
@@ -25,6 +24,7 @@ from dialin.cli.programs.stored import (
     unused_folder_name,
 )
 from dialin.cli.programs.template import BUILT_IN, Placeholder, Template, is_switch
+from dialin.cli.programs.trial_printer import TrialPrinter
 from dialin.cli.programs.units import Units
 from dialin.cli.settings import goals_for, limits_for, set_up, stored_spec
 from dialin.cli.space_file import read_space
@@ -93,9 +93,9 @@ def _search(study: Study, program: Program, options: Namespace) -> None:
         timeout=options.timeout,
         target=options.target,
         patience=options.patience,
-        callbacks=[Commentary(options.prune)],
+        callbacks=[TrialPrinter(options.prune)],
         retry_failed=retry_failed,
-        executor=Programs(program, units, options.jobs, options.devices),
+        executor=ProgramExecutor(program, units, options.jobs, options.devices),
         trial_timeout=options.trial_timeout,
         pruner="auto" if options.prune else None,
         progress=sys.stderr.isatty(),

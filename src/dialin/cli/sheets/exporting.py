@@ -28,7 +28,7 @@ def export_csv(history: History, file: TextIO, mark: str = ".") -> None:
         return guarded(spellings[column.name].text(value) if column.kind == "param" else value)
 
     # Rows end as the file ends its lines; a bare \r in a cell must still be quoted.
-    writer = csv.writer(_Lines(file), delimiter="," if mark == "." else ";")
+    writer = csv.writer(_NewlineWriter(file), delimiter="," if mark == "." else ";")
     writer.writerow(map(guarded, titles.values()))
     for trial, labels, noted in zip(trials, history.labels, notes, strict=True):
         duration = trial.duration and round(trial.duration, 3)
@@ -60,7 +60,7 @@ def _note_cells(trial: Trial) -> dict[Column, Any]:
     }
 
 
-class _Lines:
+class _NewlineWriter:
     def __init__(self, file: TextIO) -> None:
         self._file = file
 

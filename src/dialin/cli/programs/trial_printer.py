@@ -8,10 +8,10 @@ from dialin.core.trial import State, Trial
 from dialin.study import Study
 
 _FEWEST_REPORTS = 4  # with fewer, the default pruner never judges a trial
-_TRIALS_TO_TELL = 3
+_TRIALS_TO_TELL = 3  # that complete with too few reports, before the user is warned
 
 
-class Commentary:
+class TrialPrinter:
     """A line for each trial, and the end of the output of each that fails."""
 
     def __init__(self, prunes: bool) -> None:
