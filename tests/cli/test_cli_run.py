@@ -199,6 +199,7 @@ def test_a_time_limit_kills_the_whole_family(cli):
     said = cli(f"{RUN} --trial-timeout 1.5 --jobs 2", *script, "{way:quick|stuck}")
     assert sorted(trial.state for trial in trials()) == ["complete", "failed"]
     assert "| stuck\n  Timed out" in said.err
+    assert "trial_timeout=" not in said.err  # Python's word for the option
     wait_until(lambda: all(map(is_gone, pids())))
 
 
