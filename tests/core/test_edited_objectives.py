@@ -1,6 +1,9 @@
 import os
 import subprocess
 import sys
+import time
+from functools import partial
+from unittest.mock import Mock
 
 import pytest
 
@@ -94,3 +97,41 @@ def test_a_closure_counts_by_its_numbers_and_not_by_its_state(first, second, is_
     study = dialin.minimize(objective, {"x": dialin.Float(0, 1)}, 2).optimize(objective, 3)
     assert "edited" not in str(study)
     assert ("edited" in str(study.optimize(make(second), 3))) == is_edit
+
+
+class Counting:
+    def __init__(self, scale):
+        self.scale, self.n_calls = scale, 0
+
+    def __call__(self, params):
+        self.n_calls += 1
+        return self.scale * params["x"]
+
+
+def train(params, data, began=None):
+    return params["x"]
+
+
+def is_told(first, second):
+    study = dialin.minimize(first, {"x": dialin.Float(0, 1)}, 2, progress=False)
+    return "edited" in str(study.optimize(second, 2, progress=False))
+
+
+def test_an_object_or_a_partial_counts_by_its_settings_and_not_by_its_state():
+    same = Counting(1)
+    assert not is_told(same, same)
+    assert is_told(Counting(1), Counting(100))
+    assert is_told(partial(train, data="a.csv"), partial(train, data="b.csv"))
+    assert not is_told(*(partial(train, data="a.csv", began=time.time() + n) for n in (0, 9)))
+
+
+def test_a_module_that_is_imported_inside_the_objective_counts(tmp_path):
+    inside = ("import helpers\n", ""), ("    calls.append", "    import helpers\n    calls.append")
+    run(tmp_path, *inside)
+    assert "was edited" in run(tmp_path, *inside, ("return 3", "return 4")).stderr
+
+
+@pytest.mark.parametrize("objective", [Mock(return_value=1.0), partial(train, data=10**5000)])
+def test_an_objective_that_cannot_be_read_still_runs(objective, tmp_path):
+    study = dialin.minimize(objective, {"x": [1.0, 2.0]}, storage=tmp_path / "run.db")
+    assert study.best_value == 1

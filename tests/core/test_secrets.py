@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import dialin
 from dialin.cli import main
-from dialin.core.redaction import redact, redact_command
+from dialin.core.redaction import redact, redact_command, redact_notes
 
 SECRET = "s3cr3tV4lue99x"
 
@@ -31,6 +31,13 @@ SECRET = "s3cr3tV4lue99x"
         "{'Authorization': 'Basic @S@'}",
         "login(token='@S@')",
         "Password: @S@",
+        "db_password    = @S@",
+        "password:\t@S@",
+        "password=ab&@S@",
+        "passwd=b'@S@' {'api_key': b'@S@'}",
+        "train --use_auth_token=@S@ --db-pass @S@ --api-keys @S@ --neptune-token @S@",
+        "env API_KEY_PROD=@S@ HF_TOKEN_READ=@S@ SECRET_KEY_BASE=@S@",
+        "postgresql://me:pa/@S@@db",
         "Incorrect API key provided: sk-proj-@S@@S@.",
     ],
 )
@@ -51,6 +58,9 @@ def test_a_secret_is_masked_by_its_name_or_place(text):
         "token = os.environ['HF_TOKEN']",
         "first_pass=3 pass@1: 0.31 see https://docs.example:8080/a@b?page=2",
         "the bearer of bad news",
+        "--class-token dog --instance-token sks --oov_token UNK --token-pooling mean_max",
+        "python -u pkg.mod:main --use-auth-token train.py",
+        "mean time/token: 12ms PWD=/work/here",
     ],
 )
 def test_innocent_words_stay(text):
@@ -101,3 +111,18 @@ def test_a_path_in_the_notes_can_be_read_back():
     path = str(Path.home() / "models" / "3.pt")
     study = dialin.minimize(lambda p: {"loss": 1, "model": path}, {"x": [1]}, metric="loss")
     assert study.best_trial.notes == {"model": path}
+
+
+def test_innocent_notes_stay_and_nested_secrets_go():
+    innocent = {"secret": "oak chips", "top_token": "the", "predicted_token": "Paris1"}
+    assert redact_notes(innocent) == innocent
+    nested = {"credentials": {"pass": "hunter22"}, "api_key": {"value": SECRET}}
+    assert redact_notes(nested) == {
+        "credentials": {"pass": "<pass>"},
+        "api_key": {"value": "<api_key>"},
+    }
+
+
+def test_a_password_that_is_a_plain_word_alters_no_command(monkeypatch):
+    monkeypatch.setenv("POSTGRES_PASSWORD", "postgres")
+    assert redact_command(["train", "--backend", "postgres"]) == ["train", "--backend", "postgres"]

@@ -122,3 +122,18 @@ def test_a_trial_that_raises_frees_its_model_before_the_next(ending):
 
     dialin.minimize(objective, SPACE, n_trials=8, sampler="random")
     assert n_alive == [0] * 8
+
+
+def test_an_objective_whose_own_handler_only_sets_a_flag_gives_no_result():
+    def objective(params):
+        signal.signal(signal.SIGINT, lambda *_: None)
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(0.05)
+        return 0.0
+
+    try:
+        with pytest.raises(KeyboardInterrupt) as caught:
+            dialin.minimize(objective, SPACE, n_trials=3)
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    assert [trial.state for trial in caught.value.study.trials] == ["running"]

@@ -8,32 +8,49 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import quote, unquote
 
-_PASSWORDS = ("password", "passwd", "passphrase", "secret")
+_PASSWORDS = ("password", "passwd", "passphrase")
 _KEYS = ("apikey", "accesskey", "secretkey", "privatekey", "authkey", "accountkey", "licensekey")
-_PERHAPS = {"key", "auth", "pass", "pwd", "pat", "sig", "signature", "credential", "credentials"}
-# A "token" after one of these is a language model's, not a login's.
-_TEXT_TOKENS = {
-    *("bos", "eos", "pad", "unk", "sep", "cls", "mask", "special", "start", "end", "stop"),
-    *("first", "last", "next", "per", "max", "min", "num", "n", "placeholder", "unexpected"),
-}
+# A "token" after one of the first is a login's, and after one of the second a language model's.
+_LOGINS = {"", "access", "api", "auth", "bearer", "gh", "github", "hf", "hub", "refresh", "session"}
+_TEXTS = {"bos", "cls", "eos", "mask", "max", "next", "pad", "per", "sep", "unexpected", "unk"}
+_LIKELY = {"token", "secret", "pass", "credential", "credentials"}
+_PERHAPS = {"key", "keys", "auth", "pat", "sig", "signature"}
+# A name that ends in one of these says something about a secret, and is none.
+_ABOUT = {"dir", "env", "file", "id", "length", "name", "path", "type", "url"}
+
+
+class _Secrecy(IntEnum):
+    """What a name says of its value. The less it says, the more the value must look the part."""
+
+    NONE = 0
+    PERHAPS = 1  # `--key`: only if the value looks random
+    LIKELY = 2  # `--class-token`: unless the value is short or a word
+    KEY = 3  # `HF_TOKEN`: unless the value is a small number, or in prose a word
+    PASSWORD = 4  # always
+
+
 _NOT_SECRET = re.compile(r"|true|false|none|null|yes|no|on|off|<[^>]*>|\*+|\$?\{.*\}", re.I)
 _RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?=.*[A-Za-z\d]{12})[\w+=%-][\w+=%/-]+")
 _LONGEST = 4096  # characters of a secret, which bounds the time of each match
+_LONGEST_WORD = 11
+_SHORTEST_LIKELY = 7
 _SHORTEST_KNOWN = 6  # a shorter secret would be found in innocent words, so only its name tells
 
 _NAMED = re.compile(
-    r"""(?<![\w.-])(?P<dashes>--?)?(?P<name>[A-Za-z][\w.-]{0,80})
-    (?(dashes)(?:=|[ ]+|['"],[ ]['"])|\\?['"]?[ ]{0,3}[=:][ ]{0,3})
-    (?=(?P<quote>\\?['"])?(?P<value>(?(quote)[^'"\\\n]|[^\s'"&,;)]){1,4096}))""",
+    r"""(?<![\w.-])(?P<query>(?<=[?&]))?(?P<dashes>--?)?(?P<name>[A-Za-z][\w.-]{0,80})
+    (?(dashes)(?:=|[ ]+|['"],[ ]['"])|\\?['"]?[ \t]{0,40}[=:][ \t]{0,40})
+    (?=(?P<quote>b?\\?['"])?
+       (?P<value>(?(quote)[^'"\\\n]|(?(query)[^\s'"&,;)]|[^\s'",;)])){1,4096}))""",
     re.VERBOSE,
 )
 _PLACED = {
-    "password": re.compile(r"://[^\s/:@]{0,200}:(?P<value>[^\s/]{1,500})@"),
+    "password": re.compile(r"://[^\s/:@]{0,200}:(?!\d+/)(?P<value>[^\s/]{1,500}|[^\s@]{1,500})@"),
     "token": re.compile(
         r"""(?: ://(?=[\w-]{20,200}[:@][\w@-]*[@.])(?=[^\s/]{0,300}@)
             | \b[Bb]earer[ ]+(?=[\w.~+/-]{0,200}\d|[\w.~+/-]{16})
@@ -69,12 +86,14 @@ def redact_error(text: str) -> str:
 def redact_notes(notes: Any, name: str = "") -> Any:
     """JSON values with their secrets masked. Paths stay whole, since programs read them back."""
     if isinstance(notes, dict):
-        return {key: redact_notes(value, str(key)) for key, value in notes.items()}
+        # As in {"api_key": {"value": ...}}, the outer name may be the telling one.
+        inherited = name if _secrecy(name) >= _Secrecy.KEY else ""
+        return {key: redact_notes(value, inherited or str(key)) for key, value in notes.items()}
     if isinstance(notes, list):
         return [redact_notes(item, name) for item in notes]
     if not isinstance(notes, str):
         return notes
-    if _secrecy(name) != "perhaps" and _is_secret(name, notes, in_prose=True):
+    if _secrecy(name) > _Secrecy.PERHAPS and _is_secret(name, notes, in_prose=True):
         return f"<{name}>"
     return redact(notes)
 
@@ -84,7 +103,9 @@ def redact_command(words: Sequence[str]) -> list[str]:
     masked = list(words)
     for index, name, value in _secret_words(words):
         masked[index] = f"{words[index].removesuffix(value)}<{name}>"
+    # What the environment holds may be a plain word, and there it would alter the command.
     known = _known_secrets(secrets_in_command(words))
+    known = {value: name for value, name in known.items() if not _is_word(value)}
     return [_without_known(_without_named(_without_placed(word)), known) for word in masked]
 
 
@@ -103,10 +124,12 @@ def _secret_words(words: Sequence[str]) -> list[tuple[int, str, str]]:
         name, has_value, value = word.partition("=")
         option = words[index - 1] if index else ""
         if re.fullmatch(r"--?[\w.-]+", option) and not word.startswith("-"):
-            if _is_secret(option, word):
+            is_flag = re.match(r"--(no|use|ask)[-_]", option) and not _looks_random(word)
+            if _is_secret(option, word) and not is_flag:
                 found.append((index, option.lstrip("-"), word))
                 continue
-            if option in ("-u", "--user") and (login := re.fullmatch(r"[^\s:\d]\S*?:(.+)", word)):
+            is_login = option in ("-u", "--user") and "curl" in words[:index]
+            if is_login and (login := re.fullmatch(r"\S*?:(.+)", word)):
                 found.append((index, "password", login[1]))
                 continue
         if has_value and re.fullmatch(r"[-+]*[\w.-]+", name) and _is_secret(name, value):
@@ -115,31 +138,53 @@ def _secret_words(words: Sequence[str]) -> list[tuple[int, str, str]]:
 
 
 @lru_cache(maxsize=4096)
-def _secrecy(name: str) -> Literal["password", "token", "perhaps"] | None:
-    """What a name says of its value. It is the last word that counts: `token_file` is a path."""
+def _secrecy(name: str) -> _Secrecy:
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
-    if not words or words[0] in ("no", "use", "ask"):  # flags, which take no value
-        return None
-    before, last = ["", *words][-2:]
-    if last.endswith(_PASSWORDS) or (last in ("pass", "pwd") and before and name.isupper()):
-        return "password"
-    if (before + last).endswith(_KEYS) or (last.endswith("token") and before not in _TEXT_TOKENS):
-        return "token"
-    return "perhaps" if last in _PERHAPS else None
+    if not words or words[-1] in _ABOUT:
+        return _Secrecy.NONE
+    *earlier, last = map(_secrecy_of_word, ["", *words], words)
+    # A variable's name is surer than an option's, as in HF_TOKEN_READ against --token-pooling.
+    if name.isupper():
+        if last is _Secrecy.LIKELY:
+            return _Secrecy.KEY
+        return max([last, *(min(each, _Secrecy.LIKELY) for each in earlier)])
+    return max([last, *(min(each, _Secrecy.PERHAPS) for each in earlier)])
+
+
+def _secrecy_of_word(before: str, word: str) -> _Secrecy:
+    if word.endswith(_PASSWORDS) or word == "pwd" or (word == "secret" and before):
+        return _Secrecy.PASSWORD
+    if word == "token" and before in _TEXTS:
+        return _Secrecy.NONE
+    is_login_token = word.endswith("token") and (word.removesuffix("token") or before) in _LOGINS
+    if is_login_token or word == "secret" or (before + word).removesuffix("s").endswith(_KEYS):
+        return _Secrecy.KEY
+    if word in _LIKELY:
+        return _Secrecy.LIKELY
+    return _Secrecy.PERHAPS if word in _PERHAPS else _Secrecy.NONE
 
 
 def _is_secret(name: str, value: str, in_prose: bool = False) -> bool:
     secrecy = _secrecy(name)
-    if secrecy is None or _NOT_SECRET.fullmatch(value):
+    if secrecy is _Secrecy.NONE or _NOT_SECRET.fullmatch(value):
         return False
-    if secrecy == "perhaps":
-        return len(value) <= _LONGEST and bool(_RANDOM_LOOKING.fullmatch(value))
-    if secrecy == "password":
-        return True
+    if secrecy is _Secrecy.PERHAPS:
+        return _looks_random(value)
+    if secrecy is _Secrecy.PASSWORD:
+        return not (name.upper() == "PWD" and re.match(r"[/~]|\w:\\", value))  # the shell's folder
     if re.fullmatch(r"[-+]?(\d{1,7}|\d*\.\d+)(e[-+]?\d+)?", value):  # a count or a metric
         return False
-    is_word = value.isalpha() and len(value) < 12  # as in "invalid token: expired"
-    return not (in_prose and is_word)
+    if secrecy is _Secrecy.KEY and not in_prose:
+        return True
+    return len(value) >= _SHORTEST_LIKELY and not all(map(_is_word, value.split()))
+
+
+def _is_word(value: str) -> bool:
+    return value.isalpha() and len(value) <= _LONGEST_WORD
+
+
+def _looks_random(value: str) -> bool:
+    return len(value) <= _LONGEST and bool(_RANDOM_LOOKING.fullmatch(value))
 
 
 def _known_secrets(more: Mapping[str, str] | None) -> dict[str, str]:
@@ -180,11 +225,12 @@ def _without_placed(text: str) -> str:
 def _without_named(text: str) -> str:
     spans = []
     for match in _NAMED.finditer(text):
-        name, value, start = match["name"], match["value"], match.start()
-        is_in_query = text[start - 1 : start] in ("?", "&") and _secrecy(name) is not None
+        name, value = match["name"], match["value"]
+        is_in_query = match["query"] is not None and _secrecy(name) > _Secrecy.NONE
         is_code = not match["quote"] and re.match(r"[A-Za-z_][\w.]*[(\[]$|--|<", value)
         in_prose = not match[0].endswith("=") or value == name
-        if is_code or _NOT_SECRET.fullmatch(value):
+        is_flag = match["dashes"] and re.match(r"(no|use|ask)[-_]", name) and match[0][-1] == " "
+        if is_code or is_flag or _NOT_SECRET.fullmatch(value):
             continue
         if is_in_query or _is_secret(name, value, in_prose):
             spans.append((*match.span("value"), name))

@@ -12,14 +12,18 @@ import inspect
 import linecache
 import sys
 import sysconfig
+import tempfile
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 _MAX_FILES = 500  # of a script's own modules; those beyond are not looked at
 _LONG_TUPLE = 100  # from this length on it is data, not settings
+_MAX_ITEMS = 100  # of a tuple or dict; a longer one is data
+_SECONDS_IN_A_YEAR = 365 * 86_400
 _JUMPS = frozenset(dis.hasjrel + dis.hasjabs)
 _LAYOUT = ("NOP", "EXTENDED_ARG")  # instructions that come and go with line breaks
 _SCOPES = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -27,12 +31,13 @@ _SCOPES = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 def source_digest(objective: Any) -> str | None:
     """Of the objective, and of the user's own functions, classes and constants that it uses."""
-    if hasattr(objective, "source_digest"):
-        digest: str | None = objective.source_digest
-        return digest
-    reader = _CodeReader()
-    reader.read(objective)
-    return _digest(reader.pieces, sys.implementation.cache_tag or "") if reader.pieces else None
+    try:
+        if isinstance(given := getattr(objective, "source_digest", False), str | None):
+            return given
+        pieces = _CodeReader().read(objective)
+    except Exception:  # proxies and mocks may do anything when looked at, and the search must run
+        return None
+    return _digest(pieces, sys.implementation.cache_tag or "") if pieces else None
 
 
 def digest_of_files(paths: Iterable[Path]) -> str | None:
@@ -56,52 +61,75 @@ class _CodeReader:
     """Follows names from a function to the rest of the user's code."""
 
     def __init__(self) -> None:
-        self.pieces: set[str] = set()
+        self._pieces: set[str] = set()
+        self._constants: set[tuple[str, str]] = set()  # by name
+        self._counters: set[str] = set()  # names that the code assigns, so they are no constants
         self._seen: dict[int, Any] = {}
         self._followed: set[tuple[int, str]] = set()
+        self._waiting: list[Any] = []
 
-    def read(self, root: Any) -> None:
-        self._waiting = [root]
+    def read(self, root: Any) -> set[str]:
+        self._waiting.append(root)
         while self._waiting:
             value = self._waiting.pop()
             if id(value) not in self._seen:
                 self._seen[id(value)] = value
-                self._waiting += self._parts(value)
+                self._read_object(value, is_root=value is root)
+        kept = (pair for pair in self._constants if pair[0] not in self._counters)
+        return self._pieces | {f"{name} = {text}" for name, text in kept}
 
-    def _parts(self, value: Any) -> Iterable[Any]:
+    def _read_object(self, value: Any, is_root: bool) -> None:
         if isinstance(value, FunctionType):
             if _is_users(value.__code__.co_filename):
                 self._read_function(value)
-            return [vars(value).get("__wrapped__")]
-        if isinstance(value, functools.partial):
-            self.pieces.add(repr((_numbers(value.args), _numbers(value.keywords))))
-            return [value.func, *filter(callable, [*value.args, *value.keywords.values()])]
-        if inspect.ismethod(value) or isinstance(value, staticmethod | classmethod):
-            return [value.__func__, getattr(value, "__self__", None)]
-        if isinstance(value, property):
-            return [value.fget]
-        if isinstance(value, ModuleType):
+            self._waiting.append(vars(value).get("__wrapped__"))
+        elif isinstance(value, functools.partial):
+            self._waiting.append(value.func)
+            self._read_members(dict(enumerate(value.args)) | value.keywords)
+        elif inspect.ismethod(value):
+            self._waiting += [value.__func__, value.__self__]
+        elif isinstance(value, staticmethod | classmethod):
+            self._waiting.append(value.__func__)
+        elif isinstance(value, property):
+            self._waiting.append(value.fget)
+        elif isinstance(value, functools.cached_property):
+            self._waiting.append(value.func)
+        elif isinstance(value, ModuleType):
             if _is_users(file := vars(value).get("__file__")):
-                self.pieces.update(_read_files([Path(str(file))]))
-            return []
-        if isinstance(value, type):
-            return self._class_parts(value)
-        attributes = getattr(value, "__dict__", {}) if callable(value) else {}
-        return [type(value), *(part for part in attributes.values() if inspect.isroutine(part))]
+                self._pieces.update(_read_files([Path(str(file))]))
+        elif isinstance(value, type):
+            if _is_users_class(value):
+                self._waiting += value.__bases__
+                self._read_members(vars(value))
+        elif type(value) is dict and len(value) <= _MAX_ITEMS:  # such as a registry of models
+            self._waiting += filter(callable, value.values())
+        else:
+            self._waiting.append(type(value))
+            if is_root and _is_users_class(type(value)):
+                self._read_members(getattr(value, "__dict__", {}))
+            elif callable(value):
+                self._waiting += filter(inspect.isroutine, getattr(value, "__dict__", {}).values())
 
-    def _class_parts(self, kind: type) -> list[Any]:
-        file = getattr(sys.modules.get(kind.__module__), "__file__", None)
-        if not (kind.__module__ == "__main__" or _is_users(file)):
-            return []
-        members = {name: value for name, value in vars(kind).items() if not name.startswith("_")}
-        self.pieces.add(repr(_numbers(members)))
-        return [*kind.__bases__, *vars(kind).values()]
+    def _read_members(self, members: Mapping[Any, Any]) -> None:
+        for name, value in members.items():
+            self._waiting.append(value)
+            if _is_constant(value) and not str(name).startswith("_"):
+                self._constants.add((str(name), repr(value)))
 
     def _read_function(self, function: FunctionType) -> None:
         code = function.__code__
-        defaults = _numbers(function.__defaults__ or ()), _numbers(function.__kwdefaults__ or {})
         instructions = list(_instructions(code))
-        self.pieces.add(repr((instructions, defaults)))
+        self._pieces.add(repr(instructions))
+        self._read_members(dict(enumerate(function.__defaults__ or ())))
+        self._read_members(function.__kwdefaults__ or {})
+        names = list(code.co_freevars)
+        for operation, name in instructions:
+            if operation == "LOAD_GLOBAL":
+                names.append(name)
+            elif operation in ("STORE_GLOBAL", "STORE_ATTR") and code.co_name != "__init__":
+                self._counters.add(name)
+            elif operation == "IMPORT_NAME" and (own := _module_beside(name, code.co_filename)):
+                self._pieces.update(_read_files(own))
         values = dict(function.__globals__)
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             try:
@@ -109,21 +137,20 @@ class _CodeReader:
             except ValueError:  # it is assigned later
                 values[name] = None
         source = "".join(linecache.getlines(code.co_filename, function.__globals__))
-        names = [name for operation, name in instructions if operation == "LOAD_GLOBAL"]
-        names += code.co_freevars
         while names:
             name = names.pop()
             if name in values and (id(function), name) not in self._followed:
                 self._followed.add((id(function), name))
-                self._waiting.append(values[name])
                 names += self._read_variable(name, values[name], source, code.co_firstlineno)
 
     def _read_variable(self, name: str, value: Any, source: str, line: int) -> list[str]:
         """By the statements that assign it, if there are any. Returns the names that they use."""
         statements = _assignments(source, line).get(name, [])
-        if not statements and (numbers := _numbers(value)) is not None:
-            self.pieces.add(f"{name} = {numbers}")
-        self.pieces.update(map(ast.unparse, statements))
+        if not statements:
+            self._read_members({name: value})
+            return []
+        self._waiting.append(value)
+        self._pieces.update(map(ast.unparse, statements))
         nodes = (node for statement in statements for node in ast.walk(statement))
         return [node.id for node in nodes if isinstance(node, ast.Name)]
 
@@ -139,14 +166,25 @@ def _instructions(code: CodeType) -> Iterator[tuple[str, str]]:
             yield instruction.opname, "" if instruction.opcode in _JUMPS else str(argument)
 
 
-def _numbers(value: Any) -> Any:
-    """The numbers in a value. Text may be a run's own folder, and a list may be its log."""
+def _is_constant(value: Any) -> bool:
+    """A list may be a run's own log, a temporary path its folder, and a time its start."""
     if type(value) is tuple:
-        return [_numbers(item) for item in value] if len(value) < _LONG_TUPLE else None
-    if type(value) is dict:
-        named = {key: item for key, item in value.items() if isinstance(key, str)}
-        return {key: item for key, item in named.items() if type(item) in (bool, int, float)}
-    return value if type(value) in (bool, int, float) else None
+        return len(value) <= _MAX_ITEMS and all(map(_is_constant, value))
+    if type(value) is str:
+        return not value.startswith(tempfile.gettempdir())
+    if type(value) is float:
+        return not abs(value - time.time()) < _SECONDS_IN_A_YEAR
+    return type(value) in (bool, int)
+
+
+def _module_beside(name: str, script: str) -> list[Path]:
+    place = Path(script).parent.joinpath(*name.split("."))
+    return [path for path in (Path(f"{place}.py"), place / "__init__.py") if path.is_file()]
+
+
+def _is_users_class(kind: type) -> bool:
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return kind.__module__ == "__main__" or _is_users(file)
 
 
 @functools.lru_cache(maxsize=64)

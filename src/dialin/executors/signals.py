@@ -15,6 +15,7 @@ _EXIT_CODE = 128 + signal.SIGTERM
 _GRACE_SECONDS = 1.2  # for the main thread to take SIGTERM, before it counts as stuck
 _FIRST_REMINDER_SECONDS = 1.0  # for code that caught an interrupt to tidy up and return
 _REMINDER_SECONDS = 0.02
+_RELAY_SECONDS = 0.005  # for the thread that watches signals to take its turn
 _MAX_REMINDERS = 500  # ten seconds of them
 
 
@@ -47,6 +48,9 @@ def terminating_cleanly(last_words: Callable[[], None]) -> Iterator[None]:
             while received := reader.recv(64):
                 if earlier_fd != -1:  # an event loop was listening before us
                     os.write(earlier_fd, received)
+                if signal.SIGINT in received:
+                    for listener in _listeners:
+                        listener.has_seen_sigint.set()
                 if signal.SIGTERM in received and not handled.wait(_GRACE_SECONDS):
                     last_words()
                     os._exit(_EXIT_CODE)
@@ -85,9 +89,11 @@ def heeding_interrupts() -> Iterator[None]:
         listener.raise_heard()
         yield
     finally:
-        if is_outermost:
-            listener.close()
-        listener.raise_heard()
+        try:
+            listener.raise_heard()
+        finally:
+            if is_outermost:
+                listener.close()
 
 
 class _Listener:
@@ -97,6 +103,7 @@ class _Listener:
         self._heard: BaseException | None = None
         self._is_reminding = False
         self._closed = threading.Event()
+        self.has_seen_sigint = threading.Event()  # whichever handler took it
         self._reminder: threading.Thread | None = None
         self._handlers: dict[int, Callable[[int, FrameType | None], Any]] = {}
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -107,6 +114,11 @@ class _Listener:
         _undo.append(self._restore)
 
     def raise_heard(self) -> None:
+        # An objective may put a handler of its own in place, which only sets a flag.
+        if self._heard is None and self._handlers.get(signal.SIGINT) is signal.default_int_handler:
+            is_replaced = signal.getsignal(signal.SIGINT) != self._handle
+            if self.has_seen_sigint.wait(_RELAY_SECONDS if is_replaced else 0):
+                self._heard = KeyboardInterrupt()
         if self._heard is not None:
             raise self._heard
 
