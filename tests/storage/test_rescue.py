@@ -166,3 +166,18 @@ def test_a_full_disk_puts_the_study_in_the_home_folder(path, home, monkeypatch):
     assert list(home.iterdir()) == [copy_named_in(caught.value.__notes__[-1])]
     assert dialin.load(next(home.iterdir())).best_value == -1
     assert not list(path.parent.glob("*rescued*"))
+
+
+def test_a_transaction_is_rescued_whole(tmp_path):
+    study = Study(SPACE, storage=tmp_path / "run.db")
+
+    def change():
+        with study.transaction() as draft:
+            draft.tell(draft.ask(), 1.0)
+            draft.amend(draft.tell(draft.ask(), 0.5), failed="spoiled")
+            (tmp_path / "run.db").unlink()
+
+    with pytest.raises(StorageError) as caught:
+        change()
+    rescued = dialin.load(copy_named_in(caught.value))
+    assert [trial.state for trial in rescued.trials] == ["complete", "failed"]

@@ -125,7 +125,9 @@ class Journal:
     def _rescue(self, decide: Decide[E]) -> StorageError:
         """Move to a new file, with what was to be written, but for trials that will not start."""
         fault = self.fault
-        events = [event for event in decide(self.history) if not isinstance(event, Started)]
+        events = decide(self.history)
+        if all(isinstance(event, Started) for event in events):
+            events = []
         if copy := save_copy(self.storage, [*self._events, *events]):
             self._follow(copy)
         return StorageError(f"{fault} {_way_on(copy)}")
