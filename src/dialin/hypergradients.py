@@ -25,10 +25,12 @@ from dialin.space.specs import Float
 __all__ = ["Coefficients", "LogisticObjective", "RidgeObjective"]
 
 _MAX_NEWTON_STEPS = 200
-_SETTLED = 1e-12  # of the training loss: the gain below which one last step is exact to rounding
+_TOLERANCE = 1e-12  # of the training loss: the gain below which one last step is exact to rounding
 
 
 class Coefficients(NamedTuple):
+    """A linear model's weight for each feature, and its intercept, named as in scikit-learn."""
+
     coef: Floats
     intercept: float
 
@@ -79,7 +81,11 @@ class _PenalisedObjective(ABC):
         return WithGradient(loss, dict(zip(self._names, by_name.tolist(), strict=True)))
 
     def coefficients(self, params: Mapping[str, Any]) -> Coefficients:
-        """Of the model fitted to the training data with these penalties."""
+        """The coefficients of the model that is fitted to the training data with these penalties.
+
+        Args:
+            params: A point of `space`, such as `study.best_params`.
+        """
         weights, _ = self._fit(self._penalties(params))
         return Coefficients(weights[:-1], float(weights[-1] - self._centre @ weights[:-1]))
 
@@ -106,10 +112,16 @@ class _PenalisedObjective(ABC):
 
 
 class RidgeObjective(_PenalisedObjective):
-    """The mean squared validation error of scikit-learn's `Ridge(alpha)`.
+    """The mean squared validation error of scikit-learn's `Ridge(alpha)`, with its gradient.
 
-    `space` has `alpha`, or with `per_feature` one of `alpha_0`, `alpha_1`, ... for each column,
-    between `bounds` on a log scale. The intercept has no penalty.
+    Args:
+        X: The training features: a dense array or table of shape (rows, features).
+        y: The training targets.
+        X_valid: The validation features, with the same columns.
+        y_valid: The validation targets.
+        per_feature: Whether `space` has a penalty for each column (`alpha_0`, `alpha_1`, ...)
+            in place of one `alpha`. The intercept never has one.
+        bounds: The range of each penalty in `space`, which is searched on a log scale.
     """
 
     def _targets(self, y: Any, y_valid: Any) -> tuple[Floats, Floats]:
@@ -129,10 +141,16 @@ class RidgeObjective(_PenalisedObjective):
 
 
 class LogisticObjective(_PenalisedObjective):
-    """The mean validation log loss of scikit-learn's `LogisticRegression(C=1 / alpha)`.
+    """The mean validation log loss of `LogisticRegression(C=1 / alpha)`, with its gradient.
 
-    There are two `classes`, and the coefficients favour the second. `space` is as for
-    `RidgeObjective`, and the intercept has no penalty.
+    Args:
+        X: The training features: a dense array or table of shape (rows, features).
+        y: The training labels, of two `classes`. The coefficients favour the second.
+        X_valid: The validation features, with the same columns.
+        y_valid: The validation labels.
+        per_feature: Whether `space` has a penalty for each column (`alpha_0`, `alpha_1`, ...)
+            in place of one `alpha`. The intercept never has one.
+        bounds: The range of each penalty in `space`, which is searched on a log scale.
     """
 
     def _targets(self, y: Any, y_valid: Any) -> tuple[Floats, Floats]:
@@ -156,16 +174,18 @@ class LogisticObjective(_PenalisedObjective):
                 _log_losses(self._train @ weights, self._y).sum() + penalties @ weights**2 / 2
             )
 
-        weights, is_settled = np.zeros(len(penalties)), False
+        weights, has_converged = np.zeros(len(penalties)), False
         for _ in range(_MAX_NEWTON_STEPS):
-            chances = scipy.special.expit(self._train @ weights)
-            hessian = self._train.T * (chances * (1 - chances)) @ self._train + np.diag(penalties)
-            if is_settled:
+            probabilities = scipy.special.expit(self._train @ weights)
+            hessian = self._train.T * (probabilities * (1 - probabilities)) @ self._train + np.diag(
+                penalties
+            )
+            if has_converged:
                 return weights, hessian
-            gradient = (chances - self._y) @ self._train + penalties * weights
+            gradient = (probabilities - self._y) @ self._train + penalties * weights
             step, loss = np.linalg.solve(hessian, gradient), penalised(weights)
-            is_settled = float(step @ gradient) <= _SETTLED * max(loss, 1e-3)
-            while not is_settled and penalised(weights - step) > loss:
+            has_converged = float(step @ gradient) <= _TOLERANCE * max(loss, 1e-3)
+            while not has_converged and penalised(weights - step) > loss:
                 step /= 2
             weights = weights - step
         raise RuntimeError("The fit did not converge. Standardise X, or raise the lower bound.")

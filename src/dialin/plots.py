@@ -1,4 +1,8 @@
-"""Plotly figures of a study. With several goals, `goal` picks one; the first is the default."""
+"""Plotly figures of a study.
+
+Example:
+    dialin.plots.history(study).show()
+"""
 
 from collections.abc import Sequence
 
@@ -24,26 +28,45 @@ __all__ = [
     "timeline",
 ]
 
+_N_EFFECTS, _N_AXES = 12, 8  # parameters that are drawn unless some are named
+
 
 def history(study: Study, *, goal: str | None = None) -> Figure:
-    """Each result in turn, and the best so far."""
-    return _figure(_results.history(*_scene(study, goal)))
+    """The optimisation history: each result in turn, and the best so far.
+
+    Args:
+        study: The study to draw.
+        goal: Which goal to draw, if there are several. The default is the first.
+    """
+    return _figure(_results.history(*_plot_data(study, goal)))
 
 
 def importance(study: Study, *, goal: str | None = None) -> Figure:
-    """The shares of the 20 parameters that matter most, with 90% intervals."""
-    return _figure(_effects.importance(*_scene(study, goal)))
+    """The shares of the 20 parameters that matter most, with 90% intervals.
+
+    Args:
+        study: The study to draw.
+        goal: Which goal to draw, if there are several. The default is the first.
+    """
+    return _figure(_effects.importance(*_plot_data(study, goal)))
 
 
 def effects(
     study: Study, params: str | Sequence[str] | None = None, *, goal: str | None = None
 ) -> Figure:
-    """A panel for each of `params`, or for the 12 that matter most.
+    """Slice plots: a panel of the results along each parameter.
 
     Its curve and 90% band are the model's, with the other parameters held as in the best trial.
+
+    Args:
+        study: The study to draw.
+        params: A parameter's name, or several. The default is the 12 that matter most.
+        goal: Which goal to draw, if there are several. The default is the first.
     """
-    scene, index = _scene(study, goal)
-    panels = [_effects.effect(scene, index, name) for name in _names(scene, index, params, 12)]
+    data, index = _plot_data(study, goal)
+    panels = [
+        _effects.effect(data, index, name) for name in _names(data, index, params, _N_EFFECTS)
+    ]
     n_columns, n_rows = min(len(panels), 3), (len(panels) + 2) // 3
     grid = make_subplots(n_rows, n_columns, vertical_spacing=0.28 / n_rows)
     for position, panel in enumerate(panels):
@@ -61,63 +84,90 @@ def effects(
 def contour(
     study: Study, x: str | None = None, y: str | None = None, *, goal: str | None = None
 ) -> Figure:
-    """The model over two parameters, by default those that matter most."""
-    scene, index = _scene(study, goal)
+    """The model over two parameters, with the others held as in the best trial.
+
+    Args:
+        study: The study to draw.
+        x: The parameter across. The default is one of the two that matter most.
+        y: The parameter up, likewise.
+        goal: Which goal to draw, if there are several. The default is the first.
+    """
+    data, index = _plot_data(study, goal)
     for name in filter(None, (x, y)):
-        scene.axis(name)  # refuses a name that cannot be drawn
+        data.axis(name)  # refuses a name that cannot be drawn
     if x is None or y is None:
-        pairs = [pair for pair in _effects.pairs(scene, index) if {x, y} <= {*pair, None}]
+        pairs = [pair for pair in _effects.pairs(data, index) if {x, y} <= {*pair, None}]
         if not pairs:
             raise ValueError("A contour needs two parameters that vary in the same trials.")
         first, second = pairs[0]
         x, y = (second, first) if x == second or y == first else (first, second)
-    return _figure(_effects.contour(scene, index, x, y))
+    return _figure(_effects.contour(data, index, x, y))
 
 
 def parallel_coordinates(
     study: Study, params: Sequence[str] | None = None, *, goal: str | None = None
 ) -> Figure:
-    """A line for each trial across `params`, or the 8 that matter most, shaded by its rank."""
-    scene, index = _scene(study, goal)
-    return _figure(_results.parallel_coordinates(scene, index, _names(scene, index, params, 8)))
+    """A line for each trial across the parameters and the goals, shaded by its rank.
+
+    Args:
+        study: The study to draw.
+        params: The parameters' names. The default is the 8 that matter most.
+        goal: Which goal ranks the trials, if there are several. The default is the first.
+    """
+    data, index = _plot_data(study, goal)
+    return _figure(_results.parallel_coordinates(data, index, _names(data, index, params, _N_AXES)))
 
 
 def pareto_front(study: Study, x: str | None = None, y: str | None = None) -> Figure:
-    """Two goals against each other, by default the first two."""
-    scene, _ = _scene(study, None)
-    if len(scene.goals) < 2:
+    """Two goals against each other, with the Pareto front marked.
+
+    Args:
+        study: A study with several goals.
+        x: The goal across. The default is the first that is not `y`.
+        y: The goal up. The default is the first that is not `x`.
+    """
+    data, _ = _plot_data(study, None)
+    if len(data.goals) < 2:
         raise ValueError("A Pareto front needs several goals. With one, use plots.history.")
-    x = x or next(goal for goal in scene.goals if goal != y)
-    y = y or next(goal for goal in scene.goals if goal != x)
-    across, up = (goal_index(scene.history, goal) for goal in (x, y))
-    return _figure(_results.pareto_front(scene, across, up))
+    x = x or next(goal for goal in data.goals if goal != y)
+    y = y or next(goal for goal in data.goals if goal != x)
+    across, up = (goal_index(data.history, goal) for goal in (x, y))
+    return _figure(_results.pareto_front(data, across, up))
 
 
 def learning_curves(study: Study) -> Figure:
-    """What each trial passed to `dialin.report`."""
-    scene, _ = _scene(study, None)
-    if not any(trial.n_reports for trial in scene.history.trials):
+    """What each trial passed to `dialin.report`, step by step.
+
+    Args:
+        study: A study in which some trial has reported.
+    """
+    data, _ = _plot_data(study, None)
+    if not any(trial.n_reports for trial in data.history.trials):
         raise ValueError("No trial has a curve. Call dialin.report(value, step) in the objective.")
-    return _figure(_running.learning_curves(scene))
+    return _figure(_running.learning_curves(data))
 
 
 def timeline(study: Study) -> Figure:
-    """When each trial ran, with a lane for each that ran at the same time."""
-    return _figure(_running.timeline(_scene(study, None)[0]))
+    """When each trial ran, with a lane for each that ran at the same time.
+
+    Args:
+        study: The study to draw.
+    """
+    return _figure(_running.timeline(_plot_data(study, None)[0]))
 
 
-def _scene(study: Study, goal: str | None) -> tuple[PlotData, int]:
+def _plot_data(study: Study, goal: str | None) -> tuple[PlotData, int]:
     if not isinstance(study, Study):
         raise TypeError(
             f"A plot needs a Study, not {type(study).__name__}."
             " Use dialin.load(path) for a file, or search.study_ for a SearchCV."
         )
-    scene = PlotData(study.history)
-    return scene, goal_index(scene.history, goal)
+    data = PlotData(study.history)
+    return data, goal_index(data.history, goal)
 
 
-def _names(scene: PlotData, goal: int, given: str | Sequence[str] | None, most: int) -> list[str]:
-    names = [given] if isinstance(given, str) else list(given or scene.leading(goal, most))
+def _names(data: PlotData, goal: int, given: str | Sequence[str] | None, most: int) -> list[str]:
+    names = [given] if isinstance(given, str) else list(given or data.leading(goal, most))
     if not names:
         raise ValueError("The study varies no number or choice, so there is none to plot.")
     return names

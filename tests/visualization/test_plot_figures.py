@@ -3,12 +3,12 @@ import math
 
 import numpy as np
 import pytest
-from sights import MARKUP, loss, marked_up, run, tempting, told, two_goals
 
 import dialin
 from dialin import Float, plots
-from dialin.visualization.charts.running import _lanes
+from dialin.visualization.charts.running import assign_lanes
 from dialin.visualization.charts.style import literal
+from tests.sample_studies import MARKUP, loss, marked_up, run, tempting, told, two_goals
 
 
 @pytest.fixture(scope="module")
@@ -118,7 +118,7 @@ def test_lanes_are_as_few_as_the_trials_that_overlap():
     rng = np.random.default_rng(0)
     starts = rng.integers(0, 500, 200).astype(float)
     ends = starts + rng.integers(1, 30, 200)
-    lanes = _lanes(starts, ends)
+    lanes = assign_lanes(starts, ends)
     is_running = (starts <= starts[:, None]) & (starts[:, None] < ends)
     assert lanes.max() == is_running.sum(axis=1).max()
     assert all(len(set(lanes[row])) == row.sum() for row in is_running)

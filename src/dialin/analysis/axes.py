@@ -14,7 +14,12 @@ from dialin.space.labels import Label, Labels
 from dialin.space.space import Space
 
 ALTERNATIVE = "(alternative)"  # stands for the choice of a dict, if no parameter names it
-_MAX_UNTRIED = 20
+_MAX_UNTRIED = 20  # choices: of a longer list, only those that were tried get a place
+_GEOMETRIC_RATIO = 16  # the largest of a list over the smallest, from which logs may suit it
+_USUAL_QUANTILE, _N_EARLY = 0.9, 10  # a usual result is that quantile, or the early trials' median
+_LOG_RATIO = 100  # a usual result over the best, from which the axis is logarithmic
+_OUTLIER = 10  # times the span from the best to a usual result, beyond the latter
+_GAP = 0.08  # of the axis, before what is off the scale
 
 
 def columns_by_name(space: Space) -> dict[str, list[int]]:
@@ -83,7 +88,7 @@ class Axis:
             numbers = list(filter(is_finite_number, listed))
             return cls(name, any(d.log for d in ranged) or _is_geometric(numbers))
         tried = [labels[name] for labels in history.labels if name in labels]
-        known = listed * (len(listed) <= _MAX_UNTRIED) + tried
+        known = listed + tried if len(listed) <= _MAX_UNTRIED else tried
         return cls(name, choices={repr(label): label for label in known})
 
     def place(self, batch: Sequence[Labels]) -> Floats:
@@ -102,7 +107,7 @@ def _is_geometric(numbers: list[float]) -> bool:
     if len(numbers) < 3 or min(numbers) <= 0:
         return False
     low, middle, high = min(numbers), sorted(numbers)[(len(numbers) - 1) // 2], max(numbers)
-    return high / 16 >= low and middle - low < (high - low) / 4
+    return high / _GEOMETRIC_RATIO >= low and middle - low < (high - low) / 4
 
 
 @dataclass(frozen=True)
@@ -119,14 +124,18 @@ class Scale:
         losses = losses[on_scale(losses)]
         if not len(losses):
             return cls(0.0, 1.0, False)
-        least, usual, most = np.quantile(losses, [0, 0.9, 1], method="lower")
-        usual = max(usual, np.median(losses[:10]))  # later trials crowd around the best
-        is_log = bool(sign > 0 and least > 0 and usual / 100 > least)
+        least, usual, most = np.quantile(losses, [0, _USUAL_QUANTILE, 1], method="lower")
+        usual = max(usual, np.median(losses[:_N_EARLY]))  # later trials crowd around the best
+        is_log = bool(sign > 0 and least > 0 and usual / _LOG_RATIO > least)
         if least < usual and not is_log:
-            most = losses[losses <= usual + 10 * (usual - least)].max()
-        margin = 0.08 * ((most - least) or abs(most) or 1) * (not is_log)
+            most = losses[losses <= usual + _OUTLIER * (usual - least)].max()
         # Leave a gap, so that what is off the scale stands apart from the worst on it.
-        edge = (most * (2 if is_log else 1) + margin) if (values * sign > most).any() else most
+        if not (values * sign > most).any():
+            edge = most
+        elif is_log:
+            edge = 2 * most
+        else:
+            edge = most + _GAP * ((most - least) or abs(most) or 1)
         low, high = sorted([float(least * sign), float(edge * sign)])
         return cls(low, high, is_log)
 

@@ -19,8 +19,12 @@ from dialin.surrogates.features import Features
 from dialin.surrogates.gp_fitting import LogNormal, Prior, fit_gp_ensemble
 from dialin.surrogates.threads import single_threaded
 
-MIN_RESULTS, MAX_POINTS, MAX_PARAMETERS = 5, 300, 500
-_N_WAVES = 96
+MIN_RESULTS, MAX_POINTS, MAX_PARAMETERS = 5, 300, 500  # the last two bound the cost
+_N_FOURIER = 96  # random Fourier features in a function drawn from the prior
+_N_ANYWHERE = 2048  # random points, at which the usual range of the results is judged
+_LOG_RATIO = 100  # the upper quartile over the lower, from which logs are taken
+_CAP = 5  # interquartile ranges above the upper quartile
+_MAX_POOL = 5000  # trials among which gaps are filled
 _PRIOR = Prior(
     length=LogNormal(1.2, 1.5),
     trend=LogNormal(0.1, 1),
@@ -64,7 +68,7 @@ class EffectsModel:
         self._points = history.points[numbers]
         self._features = Features(history.space, self._points)
         with single_threaded():
-            self._y = self._standardise(losses[numbers], history.space.sample(2048, rng))
+            self._y = self._standardise(losses[numbers], history.space.sample(_N_ANYWHERE, rng))
             size = int(np.clip(_ENSEMBLE_POINTS // len(self._y), _MIN_ENSEMBLE, _MAX_ENSEMBLE))
             self._models = fit_gp_ensemble(self._features, self._points, self._y, _PRIOR, size, rng)
         left_out = np.mean([model.left_out for model in self._models], axis=0)
@@ -83,11 +87,11 @@ class EffectsModel:
         gaps = scipy.spatial.distance.cdist(self._features(anywhere), self._features(self._points))
         nearest = gaps.argmin(axis=1)
         low, high = np.quantile(losses[nearest], [0.25, 0.75])
-        self.is_log = bool(least > 0 and high / 100 > low and self._sign > 0)
+        self.is_log = bool(least > 0 and high / _LOG_RATIO > low and self._sign > 0)
         if self.is_log:
             losses, low, high = np.log(losses), np.log(low), np.log(high)
         if low < high:
-            losses = np.minimum(losses, high + 5 * (high - low))
+            losses = np.minimum(losses, high + _CAP * (high - low))
         self._least, span = losses.min(), np.ptp(losses)
         if not span:
             raise NoModelError("All the results are the same, so no parameter has shown an effect.")
@@ -106,39 +110,39 @@ class EffectsModel:
     def draw(self, index: int) -> Callable[[Floats], Floats]:
         """One function that could have given the results, in standard units.
 
-        It is a sum of waves drawn from the prior, then bent to pass through the data (Wilson et
-        al., "Efficiently sampling functions from Gaussian process posteriors", 2020).
+        It is drawn from the prior with random Fourier features, then conditioned pathwise (Wilson
+        et al., "Efficiently sampling functions from Gaussian process posteriors", 2020).
         """
         rng, features = np.random.default_rng([1, index]), self._features
         model = self._models[index % len(self._models)]
         theta = model.theta
-        # The Matérn 5/2 spectrum is Student's t. Fast waves are rare in it, yet they are what the
-        # data leave unknown, so draw more of them and give each less weight.
-        ranks = (np.arange(_N_WAVES) + 0.5) / _N_WAVES
-        speeds = np.sqrt(2.5 / scipy.special.gammaincinv(2.5, ranks**4))
-        heights = rng.normal(0, np.sqrt(2 * model.variance * 4 * ranks**3 / _N_WAVES))
-        frequencies = rng.normal(size=(len(features.groups), _N_WAVES)) * speeds
+        # The Matérn 5/2 spectrum is Student's t. High frequencies are rare in it, yet they are what
+        # the data leave unknown, so draw more of them and give each less weight.
+        ranks = (np.arange(_N_FOURIER) + 0.5) / _N_FOURIER
+        scales = np.sqrt(2.5 / scipy.special.gammaincinv(2.5, ranks**4))
+        amplitudes = rng.normal(0, np.sqrt(2 * model.variance * 4 * ranks**3 / _N_FOURIER))
+        frequencies = rng.normal(size=(len(features.groups), _N_FOURIER)) * scales
         frequencies /= np.exp(theta[features.groups])[:, None]
-        phases = rng.uniform(0, 2 * np.pi, _N_WAVES)
+        phases = rng.uniform(0, 2 * np.pi, _N_FOURIER)
         trend = rng.normal(0, gp.trend_weights(features, theta))
 
-        def waves(points: Floats) -> Floats:
+        def prior_draw(points: Floats) -> Floats:
             x = features(points)
             return np.asarray(
-                np.cos(x @ frequencies + phases) @ heights + features.terms(points, x) @ trend
+                np.cos(x @ frequencies + phases) @ amplitudes + features.terms(points, x) @ trend
             )
 
         noise = rng.normal(0, np.sqrt(model.noise), len(self._y))
-        residuals = self._y - waves(self._points) - noise
+        residuals = self._y - prior_draw(self._points) - noise
         update = gp.GaussianProcess(features, self._points, residuals, theta, fit_mean=True)
-        return lambda points: waves(points) + update.mean(points)
+        return lambda points: prior_draw(points) + update.mean(points)
 
 
 def _spread_out(points: Floats, losses: Floats, rng: np.random.Generator) -> Ints:
     """Up to `MAX_POINTS` rows: the best, a third at random, and the rest to fill the gaps."""
     if len(points) <= MAX_POINTS:
         return np.arange(len(points))
-    pool = np.concatenate([[losses.argmin()], rng.permutation(len(points))[:5000]])
+    pool = np.concatenate([[losses.argmin()], rng.permutation(len(points))[:_MAX_POOL]])
     x = np.nan_to_num(points[pool], nan=-0.5)
     kept = list(range(MAX_POINTS // 3))
     gaps = scipy.spatial.distance.cdist(x, x[kept]).min(axis=1)

@@ -15,7 +15,11 @@ from dialin.surrogates.gp_fitting import fit_warped_gp
 from dialin.surrogates.threads import single_threaded
 
 _MIN_RESULTS, _PER_PARAMETER = 15, 3  # fewer, and a model is sure of itself too easily
-_N_CANDIDATES, _N_PROMISING, _N_DRAWS = 1024, 128, 256
+_N_BEST = 8  # trials that the optimum has to beat, and near which candidates are drawn
+_N_CANDIDATES = 1024  # near them, and again anywhere
+_STEPS = (0.005, 0.4)  # of a range: how near
+_N_PROMISING, _UCB_WIDTH = 128, 3  # candidates that are kept, by this confidence bound
+_N_DRAWS = 256  # from the joint posterior at those
 _MAX_LIMIT_POINTS = 128  # for the model of each limited metric
 
 
@@ -31,15 +35,15 @@ def expected_gain(history: History) -> float:
     seen, model, rng = posterior.seen, posterior.model, np.random.default_rng(0)
     if len(seen.scored) < enough:
         return np.inf
-    leaders = seen.best(8)
-    tried = seen.points[leaders[seen.is_within[leaders]]]
+    best = seen.best(_N_BEST)
+    tried = seen.points[best[seen.is_within[best]]]
     if not len(tried):
         return np.inf
-    near = Mutations(space, _N_CANDIDATES, rng, (0.005, 0.4)).apply(tried, _N_CANDIDATES)
+    near = Mutations(space, _N_CANDIDATES, rng, _STEPS).apply(tried, _N_CANDIDATES)
     candidates = np.concatenate([near, space.sample(_N_CANDIDATES, rng)])
     with single_threaded():
         mean, deviation = model.predict(candidates)
-        promising = _within_reach(history, seen, candidates[np.argsort(mean - 3 * deviation)])
+        promising = _feasible(history, seen, candidates[np.argsort(mean - _UCB_WIDTH * deviation)])
         points = np.vstack([tried, *islice(promising, _N_PROMISING)])
         covariance = model.covariance(points) + 1e-9 * np.eye(len(points))
         draws = rng.multivariate_normal(model.mean(points), covariance, _N_DRAWS, method="cholesky")
@@ -47,7 +51,7 @@ def expected_gain(history: History) -> float:
     return float(np.mean(losses[:, : len(tried)].min(axis=1) - losses.min(axis=1)))
 
 
-def _within_reach(history: History, seen: Observations, candidates: Floats) -> Iterator[Floats]:
+def _feasible(history: History, seen: Observations, candidates: Floats) -> Iterator[Floats]:
     """Those that meet the constraint, and are expected to run and to meet the limits."""
     space, is_kept = history.space, np.ones(len(candidates), dtype=bool)
     if len(seen.bad):

@@ -13,7 +13,8 @@ from dialin.errors import is_number
 from dialin.space.labels import Labels
 
 _NUMBERS = re.compile(r"0x[0-9a-f]+|-?\d[\d.]*(e[-+]?\d+)?")
-_SIGNIFICANCE = 0.05
+_SIGNIFICANCE = 0.05  # with a Bonferroni correction for the conditions tried
+_CONTINUOUS_SHARE = 0.8  # of values that are distinct, above which a number is continuous
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def _conditions(
     failed = [labels[name] for labels in failures]
     passed = [labels[name] for labels in successes if name in labels]
     counts, is_numeric = Counter(map(repr, passed)), all(map(is_number, failed + passed))
-    is_continuous = is_numeric and len(counts) > 0.8 * len(passed)
+    is_continuous = is_numeric and len(counts) > _CONTINUOUS_SHARE * len(passed)
     if len(set(map(repr, failed))) == 1 and not (is_continuous and len(failed) < 3):
         yield counts[repr(failed[0])], False, f"{name}={shown(failed[0])}"
     if is_numeric:

@@ -1,3 +1,5 @@
+"""A study's trials as a pandas DataFrame."""
+
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 

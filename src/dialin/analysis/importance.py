@@ -13,17 +13,24 @@ from dialin.core.history import History
 from dialin.space.space import Space
 from dialin.surrogates.threads import single_threaded
 
-_N_DRAWS = 32
-_ROUGH_ROWS, _FINE_ROWS, _N_FINE = 16, 256, 10
+_N_DRAWS = 32  # functions from the posterior, whose spread gives the intervals
+_ROUGH_ROWS, _FINE_ROWS = 16, 256  # points at which each function is compared
+_N_FINE = 10  # parameters that get the fine estimate
+_MIN_EXPLAINED = 0.3  # R², below which the order is not to be trusted
 _BAR_WIDTH = 24
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Importance(Mapping[str, float]):
-    """Each parameter's share, largest first. The shares add up to 1.
+    """A mapping from each parameter to its share of the effect. `Study.importance` returns one.
 
-    `intervals` has a 90% interval for each. `explained` is how much of the variation in the results
-    the model predicts, from 0 to 1. `is_log` says that it modelled their logarithm.
+    Attributes:
+        shares: Each parameter's share, largest first. They add up to 1.
+        intervals: A 90% interval for each share.
+        goal: The goal whose variation is shared out.
+        n_results: How many results the study has for it.
+        explained: How much of their variation the model predicts, from 0 to 1.
+        is_log: Whether it modelled their logarithm.
     """
 
     shares: dict[str, float]
@@ -47,11 +54,12 @@ class Importance(Mapping[str, float]):
         """How far to trust the shares, in a sentence or two."""
         share = "over 99%" if self.explained > 0.99 else f"{self.explained:.0%}"
         text = f"The model predicts {share} of the variation in the results."
-        if self.explained < 0.3:
+        if self.explained < _MIN_EXPLAINED:
             return f"{text} That is too little to trust the order."
         first, *others = self.intervals.values()
-        is_open = any(high > first[0] for _, high in others)
-        return text + " The intervals overlap, so which matters most is open." * is_open
+        if any(high > first[0] for _, high in others):
+            return f"{text} The intervals overlap, so which matters most is open."
+        return text
 
     def __str__(self) -> str:
         width = max(map(len, self))

@@ -16,17 +16,23 @@ from dialin.space.labels import Labels, point_key
 from dialin.space.params import Params
 from dialin.surrogates.gp import Z_90
 
-# Whatever looks best of many was probably flattered, by about this many standard deviations.
-_FLATTERY = 0.8
-_CLEARLY = 1.0  # standard deviations of a difference: odds of five to one
+# The winner's curse: the best of many is overrated by about this many standard deviations.
+_SELECTION_BIAS = 0.8
+_DISTINCT_Z = 1.0  # standard deviations of a difference: odds of five to one
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """`estimate` is the mean value to expect of `params`, and `interval` holds it with 90% chance.
+    """The settings to use, and what to expect of them. `Study.recommend` returns one.
 
-    `trial` is the first with these params. `is_distinct` says that the model puts them ahead of
-    `best_observed` by more than chance.
+    Attributes:
+        params: The recommended settings.
+        trial: The first trial with these settings.
+        labels: The settings as they are stored, with each choice as its label.
+        estimate: The mean value to expect of them.
+        interval: Holds that mean with 90% probability.
+        best_observed: The trial with the best single result.
+        is_distinct: Whether the model puts them ahead of `best_observed` by more than chance.
     """
 
     trial: Trial
@@ -54,19 +60,19 @@ def recommend(history: History) -> Recommendation:
     """Only settings that were tried are recommended: they are known to run and to meet limits."""
     best, posterior = history.best, posterior_of(history)
     assert best is not None
-    if posterior is None or not len(numbers := leaders(history, 1)):
+    if posterior is None or not len(numbers := most_promising(history, 1)):
         return _from_results_alone(history, best)
     number = int(numbers[0])
     mean, deviation = posterior.model.predict(history.points[[number]])
-    reach = _FLATTERY + np.array([0, -Z_90, Z_90])
+    reach = _SELECTION_BIAS + np.array([0, -Z_90, Z_90])
     estimate, *ends = (posterior.as_losses(mean + reach * deviation) * history.signs[0]).tolist()
     is_distinct = _is_ahead(posterior, history.points[[number, best.number]])
     trial, labels = history.trials[number], history.labels[number]
     return Recommendation(trial, labels, estimate, (min(ends), max(ends)), best, is_distinct)
 
 
-def leaders(history: History, n: int) -> Ints:
-    """A trial number for each of the `n` different points believed best, best first."""
+def most_promising(history: History, n: int) -> Ints:
+    """A trial number for each of the `n` different points with the best posterior, best first."""
     posterior = posterior_of(history)
     numbers = posterior.numbers if posterior else np.argsort(history.losses[:, 0], kind="stable")
     firsts: dict[str, int] = {}
@@ -84,9 +90,9 @@ def leaders(history: History, n: int) -> Ints:
 
 
 def _is_ahead(posterior: Posterior, pair: Floats) -> bool:
-    lead, contrast = np.diff(posterior.model.mean(pair))[0], np.array([1, -1])
+    advantage, contrast = np.diff(posterior.model.mean(pair))[0], np.array([1, -1])
     variance = contrast @ posterior.model.covariance(pair) @ contrast
-    return bool(lead > _CLEARLY * np.sqrt(max(variance, 1e-12)))
+    return bool(advantage > _DISTINCT_Z * np.sqrt(max(variance, 1e-12)))
 
 
 def _from_results_alone(history: History, best: Trial) -> Recommendation:

@@ -7,14 +7,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from dialin.analysis.failures import failure_groups
-from dialin.analysis.noise import luck_of_best
+from dialin.analysis.noise import noise_at_best
 from dialin.analysis.recommendation import recommend
-from dialin.analysis.text import counted, edit_notice, shown, shown_point
+from dialin.analysis.text import counted, edit_notice, shown, shown_point, shown_trials
 from dialin.core.goals import shown_limits
 from dialin.core.history import History
 from dialin.core.trial import State, Trial
 
 _MAX_SHOWN = 8  # trials of a front
+_NEAR_BOUND = 0.005  # of a range: nearer than this counts as on the bound
 
 
 def summarise(history: History, stop_reason: str | None = None) -> str:
@@ -51,9 +52,12 @@ def tally(history: History) -> str:
     states[State.RUNNING] -= len(history.released)
     parts = {state.value: states[state] for state in State} | {"interrupted": len(history.released)}
     detail = ", ".join(f"{count:,} {name}" for name, count in parts.items() if count)
-    added = f" and {counted(history.n_added, 'added result')}" * bool(history.n_added)
-    is_plain = states[State.COMPLETE] == history.n_counted
-    return counted(history.n_counted, "trial") + f" ({detail})" * (not is_plain) + added
+    text = counted(history.n_counted, "trial")
+    if states[State.COMPLETE] != history.n_counted:
+        text += f" ({detail})"
+    if history.n_added:
+        text += f" and {counted(history.n_added, 'added result')}"
+    return text
 
 
 def _best(history: History, best: Trial) -> Iterator[str]:
@@ -67,16 +71,17 @@ def _best(history: History, best: Trial) -> Iterator[str]:
         yield f"Its metrics: {shown_point(best.metrics)}"
     if edges:
         yield "A parameter at a bound may do better still in a wider range."
-    if luck := luck_of_best(history):
+    if noise := noise_at_best(history):
         yield (
-            f"The results look noisy (about +/-{luck.scatter:.2g} a trial), so the best is partly"
-            f" luck: expect about {luck.expected:.4g} from these settings."
+            f"The results look noisy (about +/-{noise.scatter:.2g} a trial), so the best is partly"
+            f" luck: expect about {noise.expected:.4g} from these settings."
         )
-        advice = recommend(history)
-        if advice.is_distinct:
+        recommended = recommend(history)
+        if recommended.is_distinct:
             yield (
-                f"Trial {advice.trial.number} is probably better, at about {advice.estimate:.4g}:"
-                f" {shown_point(advice.labels)}. See study.recommend()."
+                f"Trial {recommended.trial.number} is probably better, at about"
+                f" {recommended.estimate:.4g}: {shown_point(recommended.labels)}."
+                " See study.recommend()."
             )
 
 
@@ -106,20 +111,20 @@ def on_a_bound(history: History, trial: Trial) -> dict[str, str]:
         # With two values, each is a bound and neither is news.
         if dimension.bounds and dimension.levels not in (1, 2) and not math.isnan(position):
             for side, bound, end in zip(("lower", "upper"), dimension.bounds, (0, 1), strict=True):
-                if labels[parameter.name] == bound or abs(position - end) < 0.005:
+                if labels[parameter.name] == bound or abs(position - end) < _NEAR_BOUND:
                     edges[parameter.name] = side
     return edges
 
 
 def _better_outside(history: History) -> list[str]:
     outside = [history.trials[number] for number in sorted(history.outside)]
-    rival = min(outside, key=history.loss, default=None)
+    better = min(outside, key=history.loss, default=None)
     least = history.loss(history.best) if history.best else math.inf
-    if rival is None or len(history.goals) > 1 or history.loss(rival) >= least:
+    if better is None or len(history.goals) > 1 or history.loss(better) >= least:
         return []
     return [
-        f"Trial {rival.number} gave {shown(rival.value)}, but lies outside this space or its"
-        f" constraint: {shown_point(history.labels[rival.number])}"
+        f"Trial {better.number} gave {shown(better.value)}, but lies outside this space or its"
+        f" constraint: {shown_point(history.labels[better.number])}"
     ]
 
 
@@ -128,9 +133,12 @@ def _failures(history: History) -> Iterator[str]:
     groups = failure_groups(history)
     for group in groups:
         yield f"  {len(group.numbers):,} x {group.cause[:300]}"
-        numbers = ", ".join([*map(str, group.numbers[:8]), *["..."] * (len(group.numbers) > 8)])
-        several = len(group.numbers) > 1
-        shared = f", {'all ' * several}with {group.shared}" if group.shared else ""
-        yield f"      trial{'s' * several} {numbers}{shared}"
+        trials = shown_trials(group.numbers)
+        if not group.shared:
+            yield f"      {trials}"
+        elif len(group.numbers) == 1:
+            yield f"      {trials}, with {group.shared}"
+        else:
+            yield f"      {trials}, all with {group.shared}"
     if rest := history.n_failed - sum(len(group.numbers) for group in groups):
         yield f"  {rest:,} more, with other causes"

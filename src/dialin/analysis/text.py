@@ -16,11 +16,21 @@ def shown(value: Any, width: int = 60) -> str:
 
 def shown_point(labels: dict[str, Any], most: int = 12) -> str:
     pairs = [f"{name}={shown(label)}" for name, label in list(labels.items())[:most]]
-    return ", ".join(pairs + ["..."] * (len(labels) > most))
+    if len(labels) > most:
+        pairs.append("...")
+    return ", ".join(pairs)
 
 
 def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
+
+
+def shown_trials(numbers: Sequence[int], most: int = 8) -> str:
+    """The word "trial" or "trials", and up to `most` of their numbers."""
+    listed = ", ".join(map(str, numbers[:most]))
+    if len(numbers) > most:
+        listed += ", ..."
+    return f"trial {listed}" if len(numbers) == 1 else f"trials {listed}"
 
 
 def shown_time(seconds: float) -> str:
@@ -33,9 +43,8 @@ def shown_time(seconds: float) -> str:
 
 def edit_notice(history: History, trials: Sequence[Trial]) -> str | None:
     """What to say beside these best trials if the objective has changed since any of them ran."""
-    numbers = [str(trial.number) for trial in trials if history.predates_edit(trial.number)]
+    numbers = [trial.number for trial in trials if history.predates_edit(trial.number)]
     if not numbers:
         return None
-    listed = ", ".join(numbers if len(numbers) <= 8 else [*numbers[:8], "..."])
-    subject = f"Trial {listed}" if len(numbers) == 1 else f"Trials {listed}"
+    subject = shown_trials(numbers).capitalize()
     return f"{subject} ran before the objective was edited, and may not compare with newer runs."

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from dialin.arrays import Floats, on_scale
-from dialin.core.curve_forecast import SHARES, Line
 from dialin.core.history import History
+from dialin.core.loss_curve import SHARES, LossCurve
 from dialin.core.trial import State, Trial
 
 _MAX_COMPARED = 60  # the latest complete trials, which bounds the cost in a long study
@@ -21,36 +21,38 @@ _DIVERGED = 25  # times the largest report of a typical trial: more than a sched
 _SAME_LENGTH = 0.05  # runs that end on a time limit differ by up to this share
 
 
-class Curves:
-    """The lines of a study's trials, and whether they say anything of its results."""
+class StudyCurves:
+    """The learning curves of a study's trials, and whether they say anything of its results."""
 
     def __init__(self, history: History) -> None:
         self.history, self.n_events = history, history.n_events
         self._sign = history.signs[0]
-        self._lines: dict[tuple[int, int, bool], tuple[Trial, Line]]
-        self._lines = history.cache.setdefault("lines", {})
+        self._loss_curves: dict[tuple[int, int, bool], tuple[Trial, LossCurve]]
+        self._loss_curves = history.cache.setdefault("loss_curves", {})
 
     @classmethod
-    def of(cls, history: History) -> "Curves":
-        curves: Curves | None = history.cache.get("curves")
+    def of(cls, history: History) -> "StudyCurves":
+        curves: StudyCurves | None = history.cache.get("curves")
         if curves is None or curves.n_events != history.n_events:
             curves = history.cache["curves"] = cls(history)
         return curves
 
-    def line(self, trial: Trial) -> Line:
+    def curve(self, trial: Trial) -> LossCurve:
         """Of a trial that has reported, turned over if the reports run against the goal."""
-        return self._line(trial, -self._sign if self.is_flipped else self._sign, self.is_counted)
+        return self._cached_curve(
+            trial, -self._sign if self.is_flipped else self._sign, self.is_counted
+        )
 
-    def _line(self, trial: Trial, sign: int, is_counted: bool = True) -> Line:
+    def _cached_curve(self, trial: Trial, sign: int, is_counted: bool = True) -> LossCurve:
         key = trial.number, sign, is_counted
-        known = self._lines.get(key)
+        known = self._loss_curves.get(key)
         if known is None or known[0] is not trial:
-            known = self._lines[key] = trial, Line(trial, sign, is_counted)
+            known = self._loss_curves[key] = trial, LossCurve(trial, sign, is_counted)
         return known[1]
 
     @cached_property
     def is_counted(self) -> bool:
-        """Whether lines are aligned by their count of reports, and not by the steps they gave.
+        """Whether curves are aligned by their count of reports, and not by the steps they gave.
 
         A step may be a batch or a second, of which an epoch has more in one trial than in another.
         Progress is whichever of the two the complete trials agree on better at their ends.
@@ -58,14 +60,14 @@ class Curves:
         counts = [range(len(steps)) for steps in self._given_steps]
         return _variation(counts) <= _variation(self._given_steps)
 
-    def is_aligned(self, line: Line) -> bool:
+    def is_aligned(self, curve: LossCurve) -> bool:
         """False for the first trial with steps of its own: which way to align it is not known."""
         shared = self._shared_steps
-        return shared is None or line.given_steps == shared[: len(line.steps)]
+        return shared is None or curve.given_steps == shared[: len(curve.steps)]
 
     @cached_property
     def _given_steps(self) -> list[list[float]]:
-        return [self._line(trial, self._sign).given_steps for trial in self.complete]
+        return [self._cached_curve(trial, self._sign).given_steps for trial in self.complete]
 
     @cached_property
     def _shared_steps(self) -> list[float] | None:
@@ -91,7 +93,7 @@ class Curves:
         return int(np.isfinite(self._results).sum()) if is_cut else len(self.complete)
 
     @cached_property
-    def leader(self) -> Trial | None:
+    def incumbent(self) -> Trial | None:
         """The best trial that has reports."""
         if not self.history.has_reports:
             return None
@@ -101,7 +103,7 @@ class Curves:
     @cached_property
     def horizon(self) -> float:
         """The last step that complete trials have reached."""
-        return max((self.line(trial).steps[-1] for trial in self.complete), default=math.inf)
+        return max((self.curve(trial).steps[-1] for trial in self.complete), default=math.inf)
 
     def horizon_of(self, trial: Trial) -> float:
         """The step at which the trial is likely to end."""
@@ -117,12 +119,12 @@ class Curves:
 
     @cached_property
     def _has_one_length(self) -> bool:
-        return _variation([self.line(trial).steps for trial in self.complete]) <= _SAME_LENGTH
+        return _variation([self.curve(trial).steps for trial in self.complete]) <= _SAME_LENGTH
 
     @cached_property
     def _length_param(self) -> tuple[str, float] | None:
         """A parameter that sets the last step, as a number of trees does, and its scale."""
-        lasts = [self.line(trial).steps[-1] for trial in self.complete]
+        lasts = [self.curve(trial).steps[-1] for trial in self.complete]
         for name in self.complete[0]._params if self.complete else ():
             lengths: list[Any] = [trial._params.get(name) for trial in self.complete]
             if all(type(length) is int and 0 < length < 2**63 for length in lengths):
@@ -134,19 +136,19 @@ class Curves:
     @cached_property
     def divergence(self) -> float:
         """A loss that only a diverged trial reports. One complete trial is too few to tell."""
-        sizes = [size for line in map(self.line, self.complete) if (size := line.size)]
+        sizes = [size for curve in map(self.curve, self.complete) if (size := curve.size)]
         return _DIVERGED * median_high(sizes) if len(sizes) > 1 else math.inf
 
     def late_gain(self, share: float) -> float:
-        """The most by which a contender has beaten its extrapolation from this share of its run."""
+        """The most by which a good trial beat its extrapolation from this share of its run."""
         return float(np.interp(share, SHARES, self._late_gains))
 
     @cached_property
     def _late_gains(self) -> Floats:
-        assert self.leader is not None
-        goal, most = self.line(self.leader).losses[-1], np.zeros(len(SHARES))
-        for line in map(self.line, self.complete):
-            gains, left = line.late_gains, line.losses[-1] - goal
+        assert self.incumbent is not None
+        target, most = self.curve(self.incumbent).losses[-1], np.zeros(len(SHARES))
+        for curve in map(self.curve, self.complete):
+            gains, left = curve.late_gains, curve.losses[-1] - target
             if left > 0:
                 # A gain that left the trial far behind all the same says little of who wins.
                 gains = gains * (gains / (gains + left)) ** 2
@@ -158,14 +160,14 @@ class Curves:
         """Whether the reports are of the goal itself: each result is the last or the best one."""
 
         def is_reported(trial: Trial) -> bool:
-            line, loss = self._line(trial, self._sign), self.history.loss(trial)
-            ends = line.losses[-1], line.bests[-1]
+            curve, loss = self._cached_curve(trial, self._sign), self.history.loss(trial)
+            ends = curve.losses[-1], curve.bests[-1]
             return any(math.isclose(loss, end, rel_tol=1e-6) for end in ends)
 
         if not (self.complete and all(map(is_reported, self.complete))):
             return False
         # One match may be chance: an error of 0.5 is also an accuracy of 0.5.
-        first = self._line(self.complete[0], self._sign).losses
+        first = self._cached_curve(self.complete[0], self._sign).losses
         return first[-1] < first[0] or len({trial.value for trial in self.complete}) > 1
 
     @cached_property
@@ -173,7 +175,9 @@ class Curves:
         """1 if last reports rank complete trials as their results do, -1 if in reverse, or 0."""
         if self.are_results:
             return 1
-        ends = np.array([self._line(trial, self._sign).losses[-1] for trial in self.complete])
+        ends = np.array(
+            [self._cached_curve(trial, self._sign).losses[-1] for trial in self.complete]
+        )
         results = self._results[[trial.number for trial in self.complete]]
         is_finite = np.isfinite(ends)
         first, second = _centred_ranks(ends[is_finite]), _centred_ranks(results[is_finite])
@@ -192,42 +196,44 @@ class Curves:
         """
         if self._agreement >= 0 or any(t._curve and t._curve.sign for t in self.complete):
             return False
-        lines = [self._line(trial, self._sign) for trial in self.complete]
-        return 2 * sum(line.losses[-1] > line.losses[0] for line in lines) > len(lines)
+        curves = [self._cached_curve(trial, self._sign) for trial in self.complete]
+        return 2 * sum(curve.losses[-1] > curve.losses[0] for curve in curves) > len(curves)
 
     @property
-    def are_telling(self) -> bool:
+    def are_predictive(self) -> bool:
         return self._agreement > 0 or self.is_flipped
 
     @cached_property
     def estimates(self) -> Floats:
-        """Losses by trial number, with a pruned trial's put above the leader's by its lag."""
+        """Losses by trial number, with a pruned trial's put above the incumbent's by its lag."""
         history, losses = self.history, self.history.losses[:, 0].copy()
         if not on_scale(losses).any():
             return losses
         pruned = np.array([trial.number for trial in history.trials if trial.state is State.PRUNED])
-        if len(history.goals) == 1 and self.leader and (self._agreement >= 0 or self.is_flipped):
-            losses[pruned] = history.loss(self.leader) + self._scale * self._lags(pruned.tolist())
+        if len(history.goals) == 1 and self.incumbent and (self._agreement >= 0 or self.is_flipped):
+            losses[pruned] = history.loss(self.incumbent) + self._scale * self._lags(
+                pruned.tolist()
+            )
         # Those that diverged, or whose reports do not cover the goals, are avoided as failures are.
         losses[pruned[np.isnan(losses[pruned])]] = np.inf
         return losses
 
     def _lags(self, numbers: list[int]) -> Floats:
-        assert self.leader is not None
-        lead, cache, trials = self.line(self.leader), self.history.cache, self.history.trials
-        basis = lead, self.horizon, self._length_param
+        assert self.incumbent is not None
+        best, cache, trials = self.curve(self.incumbent), self.history.cache, self.history.trials
+        basis = best, self.horizon, self._length_param
         if cache.get("lags", [None])[0] != basis:
             cache["lags"] = basis, {}
         lags: dict[int, float] = cache["lags"][1]
         for number in set(numbers).difference(lags):
             if (trial := trials[number]).n_reports:
-                lags[number] = self.line(trial).final_lag(lead, self.horizon_of(trial))
+                lags[number] = self.curve(trial).final_lag(best, self.horizon_of(trial))
         return np.array([lags.get(number, math.inf) for number in numbers])
 
     @cached_property
     def _scale(self) -> float:
         """The change of the result for each unit of the reports."""
-        ends = np.array([self.line(trial).losses[-1] for trial in self.complete])
+        ends = np.array([self.curve(trial).losses[-1] for trial in self.complete])
         if self.are_results or not (is_usable := on_scale(ends)).any():
             return 1.0
         results = self._results[[trial.number for trial in self.complete]][is_usable]
@@ -250,7 +256,7 @@ def _spread(values: Floats) -> float:
 
 def final_losses(history: History) -> Floats:
     """The first goal's loss by trial number: measured, or estimated if pruned, or else NaN."""
-    return Curves.of(history).estimates if history.n_pruned else history.losses[:, 0]
+    return StudyCurves.of(history).estimates if history.n_pruned else history.losses[:, 0]
 
 
 def _centred_ranks(values: Floats) -> Floats:

@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from dialin.errors import StorageError
 from dialin.study import load
-from dialin.visualization.report.page import Content, as_json, content_of, render_page
+from dialin.visualization.report.page import Content, content_of, render_page, script_safe_json
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -74,7 +74,7 @@ def create_app(path: str | os.PathLike[str], name: str | None = None) -> Starlet
         latest = feed.latest()
         if request.query_params.get("after") == latest["version"]:
             return Response(status_code=204, headers=_HEADERS)
-        return Response(as_json(latest), media_type="application/json", headers=_HEADERS)
+        return Response(script_safe_json(latest), media_type="application/json", headers=_HEADERS)
 
     def unreadable(request: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error), status_code=503, headers=_HEADERS)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dialin.analysis.recommendation import leaders
+from dialin.analysis.recommendation import most_promising
 from dialin.core.events import Enqueued, Reported, Started
 from dialin.core.history import History
 from dialin.core.reports import is_asked, read_report
@@ -79,7 +79,7 @@ def _any_has(points: Iterable[Labels], part: Labels) -> bool:
 
 def enqueue_leaders(journal: Journal, n: int, repeats: int) -> int:
     def decide(history: History) -> list[Enqueued]:
-        return [Enqueued(history.labels[number]) for number in leaders(history, n)] * repeats
+        return [Enqueued(history.labels[number]) for number in most_promising(history, n)] * repeats
 
     return len(journal.write(decide))
 

@@ -20,6 +20,11 @@ BY_NAME: dict[str, Callable[[], Pruner | None]] = {
 
 
 def get_pruner(pruner: str | Pruner | None) -> Pruner | None:
+    """The pruner that `pruner=` stands for, or `None` for no pruning.
+
+    Args:
+        pruner: A name in `BY_NAME`, in any case, a `Pruner`, which is returned as it is, or `None`.
+    """
     if pruner is None or isinstance(pruner, Pruner):
         return pruner
     if not isinstance(pruner, str):

@@ -10,27 +10,46 @@ from dialin.core.trial import Trial
 
 
 class Pruner(ABC):
-    """A function of the history: it keeps no state of its own between calls.
+    """The base of all pruners: a function of the history, with no state of its own between calls.
 
     It is asked after every report, or with a `spacing` of 0.1, each time they have grown by 10%.
+
+    Example:
+        class TooHigh(Pruner):
+            def should_stop(self, trial, history):
+                step, loss = trial.reports[-1]
+                return step >= 10 and loss > 0.5
     """
 
     spacing = 0.0
 
     @abstractmethod
     def should_stop(self, trial: Trial, history: History) -> bool:
-        """Whether a running trial should give up, after the last of its `reports`."""
+        """Whether a running trial should stop early.
+
+        Args:
+            trial: The trial, with the report to judge as the last of its `reports`.
+            history: The study's trials so far.
+        """
 
     def bars(self, history: History) -> Mapping[Any, float] | None:
-        """By step, the worst value that a trial starting now may report and still go on.
+        """Thresholds by step: the worst value that a trial starting now may report and go on.
 
         A pruner that can say this in advance is obeyed in the worker itself, and `should_stop` is
         not asked. It then works on every executor, and never depends on which trial ends first.
+
+        Args:
+            history: The study's trials so far.
         """
         return None
 
     def stops_without_channel(self, history: History, number: int) -> list[Stop]:
-        """In place of `should_stop` for the trial `number`, if its worker cannot ask the driver."""
+        """Thresholds in place of `should_stop`, for a worker that cannot ask the driver.
+
+        Args:
+            history: The study's trials so far.
+            number: The number of the trial that is about to start.
+        """
         return []
 
     @property
@@ -40,4 +59,8 @@ class Pruner(ABC):
         return has_stops or kind.bars is not Pruner.bars
 
     def check(self, history: History) -> None:  # noqa: B027
-        """Raise if this study cannot be pruned this way."""
+        """Raise if this study cannot be pruned this way.
+
+        Args:
+            history: The study's trials so far.
+        """

@@ -12,15 +12,20 @@ from dialin.core.trial import Trial
 from dialin.errors import is_number, suggests_keywords
 from dialin.pruners.base import Pruner
 
-_N_RIVALS = 3
-# The leader's rivals may be near copies of it, while a challenger is another kind of model.
-_LEAST_NOISE = 0.25  # of the spread of the leader's own folds
+_N_RUNNERS_UP = 3  # whose differences from the incumbent measure the noise
+# The runners-up may be near copies of the incumbent, while a new trial is another kind of model.
+_LEAST_NOISE = 0.25  # of the spread of the incumbent's own folds
 
 
 class Racing(Pruner):
     """For an objective that is a mean over the same folds, and reports its running mean after each.
 
-    `risk` is the chance, at each fold, of dropping a trial that would have just tied with the best.
+    Example:
+        dialin.SearchCV(estimator, space, pruner=Racing(risk=0.001))
+
+    Args:
+        risk: The chance, at each fold, of dropping a trial that would have just tied with the
+            best. It is above 0 and at most 0.5. Lower drops later.
     """
 
     @suggests_keywords
@@ -42,29 +47,36 @@ class Racing(Pruner):
         return bar is not None and not value * history.signs[0] <= bar * history.signs[0]
 
     def bars(self, history: History) -> dict[float, float]:
-        """If a trial's differences from the leader sum to zero over all K folds, their mean over
-        the first k has the variance (1/k - 1/K) times that of one. The bars are its t quantile.
+        """The thresholds of a paired t-test against the best trial.
+
+        If a trial's differences from it sum to zero over all K folds, their mean over the first k
+        has the variance (1/k - 1/K) times that of one. The bars are its t quantile.
+
+        Args:
+            history: The study's trials so far.
         """
         ranked = _best_first(history)
-        if (leader := next(ranked, None)) is None:
+        if (incumbent := next(ranked, None)) is None:
             return {}
-        scores, n_folds = fold_scores(leader.reports), leader.n_reports
-        rivals = (trial for trial in ranked if trial.n_reports == n_folds)
-        gaps = (fold_scores(rival.reports) - scores for rival in rivals)
-        # A rival that scores just as the leader does is the same model, and shows nothing of noise.
+        scores, n_folds = fold_scores(incumbent.reports), incumbent.n_reports
+        runners_up = (trial for trial in ranked if trial.n_reports == n_folds)
+        gaps = (fold_scores(other.reports) - scores for other in runners_up)
+        # One that scores just as the incumbent does is the same model, and shows nothing of noise.
         rounding = 1e-12 * np.abs(scores).max()
-        telling = (gap - gap.mean() for gap in gaps if gap.std() > rounding)
-        if not len(swings := np.array(list(islice(telling, _N_RIVALS)))):
+        centred = (gap - gap.mean() for gap in gaps if gap.std() > rounding)
+        if not len(differences := np.array(list(islice(centred, _N_RUNNERS_UP)))):
             return {}
         k = np.arange(1, n_folds + 1)
-        noise = max(np.sqrt(swings.var(axis=1, ddof=1).mean()), _LEAST_NOISE * scores.std(ddof=1))
-        # Some folds are more fickle than the rest, as the short first one of a time series is.
-        seen = np.sqrt(np.square(swings.cumsum(axis=1) / k).mean(axis=0))
-        deviations = np.maximum(noise * np.sqrt(1 / k - 1 / n_folds), seen)
-        margins = -scipy.special.stdtrit(len(swings) * (n_folds - 1), self.risk) * deviations
+        noise = max(
+            np.sqrt(differences.var(axis=1, ddof=1).mean()), _LEAST_NOISE * scores.std(ddof=1)
+        )
+        # Some folds are noisier than the rest, as the short first one of a time series is.
+        observed = np.sqrt(np.square(differences.cumsum(axis=1) / k).mean(axis=0))
+        deviations = np.maximum(noise * np.sqrt(1 / k - 1 / n_folds), observed)
+        margins = -scipy.special.stdtrit(len(differences) * (n_folds - 1), self.risk) * deviations
         return {
             step: mean + history.signs[0] * margin
-            for (step, mean), margin in zip(leader.reports[:-1], margins, strict=False)
+            for (step, mean), margin in zip(incumbent.reports[:-1], margins, strict=False)
         }
 
 

@@ -15,12 +15,12 @@ _CLOCK_SLACK = 0.002  # start times are rounded to milliseconds
 _UNITS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 
 
-def learning_curves(scene: PlotData) -> Spec:
-    trials = scene.history.trials
+def learning_curves(data: PlotData) -> Spec:
+    trials = data.history.trials
     numbers = np.flatnonzero([trial.n_reports for trial in trials])
     if len(numbers) > MAX_CURVES:
-        tops = np.intersect1d(numbers, scene.ranked(0)[:5])
-        running = np.intersect1d(numbers, scene.having(Status.RUNNING))[-MAX_CURVES // 2 :]
+        tops = np.intersect1d(numbers, data.ranked(0)[:5])
+        running = np.intersect1d(numbers, data.having(Status.RUNNING))[-MAX_CURVES // 2 :]
         others = np.random.default_rng(0).permutation(numbers)[: MAX_CURVES - 5 - len(running)]
         numbers = np.unique(np.concatenate([tops, running, others]))
     curves = {n: _thinned(np.array(trials[n].reports, dtype=float)) for n in numbers.tolist()}
@@ -29,7 +29,7 @@ def learning_curves(scene: PlotData) -> Spec:
     scale = Scale.of(np.clip(reported, Scale.of(reported, -1).low, None), 1)
     traces = []
     for status, marker in style.MARKERS.items():
-        members = np.intersect1d(numbers, scene.having(status))
+        members = np.intersect1d(numbers, data.having(status))
         if len(members):
             parts = [np.vstack([curves[number], [np.nan, np.nan]]) for number in members]
             x, y = np.vstack(parts).T
@@ -52,35 +52,35 @@ def _thinned(reports: Floats) -> Floats:
     return reports.take(rows.round().astype(int), axis=0)
 
 
-def spans(scene: PlotData) -> tuple[Ints, Floats, Floats]:
+def spans(data: PlotData) -> tuple[Ints, Floats, Floats]:
     """The trials that ran here, with their starts and ends in seconds from the first start.
 
     One that is still running reaches to the last moment that the log knows of.
     """
-    trials = [t for t in scene.history.trials if t.started is not None and not t.added]
+    trials = [t for t in data.history.trials if t.started is not None and not t.added]
     numbers = np.array([trial.number for trial in trials], dtype=int)
     starts = np.array([trial.started for trial in trials], dtype=float)
     starts -= starts.min(initial=np.inf)
     ends = starts + [trial.duration or 0 for trial in trials]
-    ends[np.isin(numbers, scene.having(Status.RUNNING))] = ends.max(initial=0)
+    ends[np.isin(numbers, data.having(Status.RUNNING))] = ends.max(initial=0)
     return numbers, starts, ends
 
 
-def timeline(scene: PlotData) -> Spec:
-    numbers, starts, ends = spans(scene)
-    lanes = _lanes(starts, ends)
+def timeline(data: PlotData) -> Spec:
+    numbers, starts, ends = spans(data)
+    lanes = assign_lanes(starts, ends)
     unit = next(
         (unit for unit, size in _UNITS.items() if ends.max(initial=0) > 3 * size), "seconds"
     )
-    is_drawn, traces = numbers >= numbers[-style.MAX_MARKERS :].min(initial=len(scene.values)), []
+    is_drawn, traces = numbers >= numbers[-style.MAX_MARKERS :].min(initial=len(data.values)), []
     for status, marker in style.MARKERS.items():
-        rows = is_drawn & np.isin(numbers, scene.having(status))
+        rows = is_drawn & np.isin(numbers, data.having(status))
         if rows.any():
             bars: Spec = {"type": "bar", "orientation": "h", "name": str(status), "width": 0.7}
             bars["base"] = style.listed(starts[rows] / _UNITS[unit])
             bars["x"] = style.listed((ends - starts)[rows] / _UNITS[unit])
             bars["y"], bars["hoverinfo"] = lanes[rows].tolist(), "text"
-            bars["hovertext"] = style.tooltips(scene, numbers[rows], [])
+            bars["hovertext"] = style.tooltips(data, numbers[rows], [])
             # White edges part wide bars, but would wipe out thin ones.
             is_wide = (ends - starts)[rows].mean() > np.ptp(starts[is_drawn]) / 200
             edge = {"color": "white" if is_wide else marker["color"], "width": 0.8}
@@ -92,7 +92,7 @@ def timeline(scene: PlotData) -> Spec:
     return figure(traces, titled(f"{unit} since the start"), y, height, barmode="overlay")
 
 
-def _lanes(starts: Floats, ends: Floats) -> Ints:
+def assign_lanes(starts: Floats, ends: Floats) -> Ints:
     """From 1. The log names no workers, so each trial takes the lane that has been free longest."""
     lanes = np.zeros(len(starts), dtype=int)
     busy: list[tuple[float, int]] = []

@@ -14,7 +14,9 @@ from dialin.visualization.plot_data import PlotData, Status
 
 Spec = dict[str, Any]  # a figure, a trace or an axis
 
-MAX_MARKERS = 2_000
+MAX_MARKERS = 2_000  # more would make a page slow
+_JITTER = 0.36  # of the gap between two choices
+_GOLDEN_RATIO = 0.618034  # its multiples spread evenly, and alike each time
 INK, GREY, RULE, BLUE, ORANGE = "#1f2937", "#6b7280", "#e8eaee", "#2f6fbd", "#e07b00"
 BAND = "rgba(47,111,189,0.16)"
 BEST_TO_WORST = ["#12356b", "#2f6fbd", "#6fa3dc", "#b1cdeb", "#e3edf8"]
@@ -84,38 +86,40 @@ def parameter_axis(axis: Axis) -> Spec:
     return titled(axis.name) | ticks | {"range": [-0.5, n - 0.5], "showgrid": False}
 
 
-def scattered(scene: PlotData, axis: Axis, numbers: Ints) -> Floats:
-    """Trials' places on an axis. Those with the same choice are nudged apart."""
-    places = axis.place([scene.history.labels[number] for number in numbers])
-    return places if axis.choices is None else places + (numbers * 0.618034 % 1 - 0.5) * 0.36
+def scattered(data: PlotData, axis: Axis, numbers: Ints) -> Floats:
+    """Trials' places on an axis. Those with the same choice are jittered."""
+    places = axis.place([data.history.labels[number] for number in numbers])
+    if axis.choices is None:
+        return places
+    return places + (numbers * _GOLDEN_RATIO % 1 - 0.5) * _JITTER
 
 
-def sample(scene: PlotData, goal: int, most: int) -> Ints:
+def sample(data: PlotData, goal: int, most: int) -> Ints:
     """Trial numbers to draw: all, or else the best, the front and a random sample."""
-    n = len(scene.history.trials)
+    n = len(data.history.trials)
     if n <= most:
         return np.arange(n)
     rng = np.random.default_rng(0)
-    front = rng.permutation(scene.having(Status.FRONT))[: most // 2]
-    order = np.concatenate([scene.ranked(goal)[: most // 40 + 1], front, rng.permutation(n)])
+    front = rng.permutation(data.having(Status.FRONT))[: most // 2]
+    order = np.concatenate([data.ranked(goal)[: most // 40 + 1], front, rng.permutation(n)])
     return np.array(sorted(list(dict.fromkeys(order.tolist()))[:most]))
 
 
-def tooltips(scene: PlotData, numbers: Ints, names: Iterable[str]) -> list[str]:
+def tooltips(data: PlotData, numbers: Ints, names: Iterable[str]) -> list[str]:
     names, texts = list(names), []
     for number in numbers.tolist():
-        trial, labels = scene.history.trials[number], scene.history.labels[number]
-        results = zip(scene.goals, scene.values[number].tolist(), strict=True)
+        trial, labels = data.history.trials[number], data.history.labels[number]
+        results = zip(data.goals, data.values[number].tolist(), strict=True)
         lines = [f"{goal}: {shown(value)}" for goal, value in results if not math.isnan(value)]
         lines += [f"{name} = {as_text(labels[name])}" for name in names if name in labels]
         lines += [trial.cause] if trial.cause else []
-        heading = f"<b>Trial {number}, {scene.statuses[number]}</b>"
+        heading = f"<b>Trial {number}, {data.statuses[number]}</b>"
         texts.append("<br>".join([heading, *(literal(line, 80) for line in lines)]))
     return texts
 
 
 def markers(
-    scene: PlotData,
+    data: PlotData,
     numbers: Ints,
     x: Floats,
     y: Floats,
@@ -129,7 +133,7 @@ def markers(
     look = {"size": 7, "opacity": 0.7} if len(numbers) < 400 else {"size": 4, "opacity": 0.5}
     pointer = f"triangle-{'down' if (y < ys).any() else 'up'}-open"
     for status, marker in MARKERS.items():
-        has_status = has_place & np.isin(numbers, scene.having(status))
+        has_status = has_place & np.isin(numbers, data.having(status))
         for rows, name, symbol in [
             (has_status & ~is_off, str(status), {}),
             (has_status & is_off, f"{status}, off the scale", {"symbol": pointer}),
@@ -137,7 +141,7 @@ def markers(
             if rows.any():
                 trace = {"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "text"}
                 trace |= {"uid": name.replace(" ", "").replace(",", "")}
-                texts = tooltips(scene, numbers[rows], names)
+                texts = tooltips(data, numbers[rows], names)
                 places = {"x": listed(xs[rows]), "y": listed(ys[rows]), "text": texts}
                 traces.append(trace | places | {"marker": look | marker | symbol})
     return traces
@@ -148,14 +152,12 @@ def line(x: Floats, y: Floats, name: str, **look: Any) -> Spec:
     return trace | {"x": listed(x), "y": listed(y), "line": look}
 
 
-def with_strip(
-    chart: Spec, scene: PlotData, numbers: Ints, x: Floats, names: Iterable[str]
-) -> Spec:
+def with_strip(chart: Spec, data: PlotData, numbers: Ints, x: Floats, names: Iterable[str]) -> Spec:
     """Add a strip below the plot for failed and pruned trials, which have no result to draw."""
     rows = np.full(len(numbers), np.nan)
     for row, status in enumerate((Status.FAILED, Status.PRUNED)):
-        rows[np.isin(numbers, scene.having(status))] = row
-    if traces := markers(scene, numbers, x, rows, names):
+        rows[np.isin(numbers, data.having(status))] = row
+    if traces := markers(data, numbers, x, rows, names):
         layout = chart["layout"]
         chart["data"] += [trace | {"yaxis": "y2"} for trace in traces]
         span = [np.nanmin(rows) - 0.6, np.nanmax(rows) + 0.6]

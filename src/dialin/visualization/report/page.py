@@ -29,15 +29,15 @@ _TEMPLATES = Environment(
 
 def content_of(history: History) -> Content:
     """Only `answer` is HTML. The page's script takes all else as text."""
-    scene = PlotData(history)
+    data = PlotData(history)
     return {
-        "answer": _TEMPLATES.get_template("answer.html").render(answer(scene)),
-        "sections": sections(scene),
-        "table": table(scene),
+        "answer": _TEMPLATES.get_template("answer.html").render(answer(data)),
+        "sections": sections(data),
+        "table": table(data),
     }
 
 
-def as_json(content: Content) -> str:
+def script_safe_json(content: Content) -> str:
     """Safe inside a script element, which no text can close without a `<`."""
     return json.dumps(content, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
 
@@ -48,13 +48,15 @@ def render_page(content: Content, title: str, is_live: bool = False) -> bytes:
     policy = (
         f"default-src 'none'; script-src {digests}; style-src 'unsafe-inline';"
         f" img-src data: blob:; base-uri 'none'; form-action 'none'"
-    ) + "; connect-src 'self'" * is_live
+    )
+    if is_live:
+        policy += "; connect-src 'self'"
     page = _TEMPLATES.get_template("page.html").render(
         title=title,
         policy=policy,
         is_live=is_live,
         answer=content["answer"],
-        data=as_json(content),
+        data=script_safe_json(content),
         scripts=scripts,
     )
     return page.encode(errors="backslashreplace")

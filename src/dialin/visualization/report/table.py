@@ -13,15 +13,15 @@ _ABSENT = object()
 _EXACT = 2**53  # JavaScript rounds larger whole numbers
 
 
-def table(scene: PlotData) -> list[dict[str, Any]]:
+def table(data: PlotData) -> list[dict[str, Any]]:
     """A column's `sign` says which way is better, so that its first sort puts the best on top."""
-    history = scene.history
+    history = data.history
     trials, metrics = history.trials, [trial.metrics for trial in history.trials]
     columns = [
         _column("trial", "number", (trial.number for trial in trials)),
-        _column("status", "status", map(str, scene.statuses)),
+        _column("status", "status", map(str, data.statuses)),
     ]
-    for name, values, sign in zip(scene.goals, scene.values.T.tolist(), history.signs, strict=True):
+    for name, values, sign in zip(data.goals, data.values.T.tolist(), history.signs, strict=True):
         results = (_ABSENT if math.isnan(value) else value for value in values)
         columns.append(_column(name, "goal", results) | {"sign": sign})
     for kind, declared, rows in [
@@ -32,7 +32,7 @@ def table(scene: PlotData) -> list[dict[str, Any]]:
         columns += [
             _column(name, kind, (row.get(name, _ABSENT) for row in rows))
             for name in names
-            if kind == "param" or name not in scene.goals
+            if kind == "param" or name not in data.goals
         ]
     seconds = (_ABSENT if t.duration is None else float(f"{t.duration:.3g}") for t in trials)
     columns.append(_column("seconds", "duration", seconds))
