@@ -29,17 +29,14 @@ def test_a_deterministic_objective_is_not_called_noisy(shape):
 @pytest.mark.parametrize("shape", ["smooth", "kinked"])
 @pytest.mark.parametrize(("search", "sign"), [(dialin.minimize, 1), (dialin.maximize, -1)])
 def test_the_luckiest_draw_is_not_passed_off_as_the_truth(shape, search, sign):
-    rng, truth = np.random.default_rng(0), SHAPES[shape]
-    study = search(
-        lambda p: sign * (truth(p) + rng.normal(0, 0.1)),
-        SPACE,
-        100,
-        sampler="sobol",
-        seed=0,
-        progress=False,
-    )
-    true_value = sign * truth(study.best_params)
-    assert abs(expected(study) - true_value) < abs(study.best_value - true_value) / 2
+    def errors(seed):
+        rng, truth = np.random.default_rng(seed), SHAPES[shape]
+        options = {"sampler": "sobol", "seed": seed, "progress": False}
+        study = search(lambda p: sign * (truth(p) + rng.normal(0, 0.1)), SPACE, 100, **options)
+        return np.subtract([expected(study), study.best_value], sign * truth(study.best_params))
+
+    modelled, observed = np.abs([errors(seed) for seed in range(8)]).mean(axis=0)
+    assert modelled < observed / 2
 
 
 @pytest.mark.parametrize(("values", "honest"), [([1, 3, 5], 4), ([0.1, 0.1, 0.1], None)])

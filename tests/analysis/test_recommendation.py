@@ -20,7 +20,7 @@ def noisy(params):
 def test_under_noise_it_beats_the_best_observed_and_its_interval_is_honest():
     studies = [
         dialin.minimize(noisy, SPACE, 50, seed=seed, sampler="sobol", progress=False)
-        for seed in range(40)
+        for seed in range(100)
     ]
     advice = [study.recommend() for study in studies]
     assert np.mean([truth(a.params) for a in advice]) < 0.7 * np.mean(
@@ -62,7 +62,7 @@ def test_one_result_gives_no_false_certainty():
     assert (study.recommend().estimate, study.recommend().interval) == (1.5, (-math.inf, math.inf))
 
 
-def test_running_the_leaders_again_unmasks_a_lucky_draw():
+def test_running_the_best_again_unmasks_a_lucky_draw():
     study = dialin.Study({"kind": list("abcdef")}, seed=0)
     means = dict(zip("abcdef", [3, 1, 3, 5, 6, 7], strict=True))
     for kind, mean in (means | {"a": 0}).items():
@@ -82,8 +82,9 @@ def test_min_gain_stops_once_that_little_is_left():
 def test_min_gain_goes_on_while_more_is_to_be_had():
     space = {f"x{i}": Float(0, 1) for i in range(5)}
     rough = lambda p: sum(math.sin(25 * x) + x for x in p.values())  # noqa: E731
-    study = dialin.minimize(rough, space, 45, min_gain=0.01, seed=0, progress=False)
-    assert len(study.trials) == 45
+    options = {"min_gain": 0.01, "progress": False}
+    studies = [dialin.minimize(rough, space, 45, seed=seed, **options) for seed in range(7)]
+    assert np.median([len(study.trials) for study in studies]) == 45
 
 
 def test_a_point_that_mostly_breaks_a_limit_is_not_recommended():

@@ -22,8 +22,8 @@ def bowl(params):
     return (params["x"] - 0.2) ** 2 + (params["y"] - 0.7) ** 2
 
 
-def search(sampler, n_trials, space=SQUARE):
-    return dialin.minimize(bowl, space, n_trials, sampler=sampler, seed=0, progress=False)
+def search(sampler, n_trials, space=SQUARE, seed=0):
+    return dialin.minimize(bowl, space, n_trials, sampler=sampler, seed=seed, progress=False)
 
 
 def tried(study):
@@ -61,10 +61,14 @@ def test_each_acquisition_finds_the_minimum_by_its_own_path():
 )
 def test_a_model_steers_the_search_and_is_left_as_it_was(model):
     before = pickle.dumps(model)
-    study = search(GP(surrogate=model), 22)
-    assert study.best_value < 0.01
-    assert tried(study)[:6] != tried(search(GP(), 6))
+    assert tried(search(GP(surrogate=model), 6)) != tried(search(GP(), 6))
     assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("model", [GaussianProcessRegressor(Matern(nu=2.5), alpha=1e-4), Nearest()])
+def test_a_flexible_model_leads_to_the_minimum(model):
+    bests = [search(GP(surrogate=model), 22, seed=seed).best_value for seed in range(5)]
+    assert np.median(bests) < 0.005  # random search typically reaches 0.01
 
 
 def test_an_unseeded_model_is_seeded_by_the_study():

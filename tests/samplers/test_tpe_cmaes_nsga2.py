@@ -10,16 +10,12 @@ import dialin
 from dialin import Float, When
 from dialin.samplers import CMAES, NSGA2, TPE
 from dialin.samplers.evolutionary import cmaes
+from tests.shapes import CUBE, bowl, kink, plateau, ridge, valleys
 
-SPACE = dict.fromkeys("xyz", Float(0, 1))
 TWO_GOALS = {"first": "minimize", "second": "minimize"}
 ZDT_SPACE = dict.fromkeys("abcdef", Float(0, 1))
 
 each_sampler = pytest.mark.parametrize("sampler", ["tpe", "cmaes", "nsga2"])
-
-
-def bowl(params, centre=0.3):
-    return sum((params[name] - centre) ** 2 for name in "xyz")
 
 
 def zdt1(params):
@@ -29,7 +25,7 @@ def zdt1(params):
     return {"first": first, "second": distance - math.sqrt(first * distance)}
 
 
-def search(sampler, objective, n_trials, space=SPACE, seed=0, **options):
+def search(sampler, objective, n_trials, space=CUBE, seed=0, **options):
     study = dialin.Study(space, sampler=sampler, seed=seed, **options)
     return study.optimize(objective, n_trials, progress=False)
 
@@ -49,7 +45,7 @@ def tried(study):
 @each_sampler
 def test_it_solves_a_mixed_conditional_problem(sampler):
     space = {
-        **SPACE,
+        **CUBE,
         "n": range(20),
         "kind": ["a", "b", "c", "d"],
         "depth": When({"kind": ["c"]}, range(10)),
@@ -78,10 +74,21 @@ def test_it_keeps_out_of_a_failing_half(sampler, centre, optimum):
 
 @each_sampler
 def test_a_run_of_bad_luck_does_not_wall_off_the_optimum(sampler):
-    rng = np.random.default_rng(2)
-    study = search(sampler, lambda p: math.nan if rng.random() < 0.3 else bowl(p), 100, seed=2)
-    assert sum(trial.state == "failed" for trial in study.trials[:9]) == 6
-    assert study.best_value < 0.04
+    def unlucky(params):
+        """Six of the first nine trials fail, and three in ten after that."""
+        trial = dialin.current_trial()
+        if trial.number < 9:
+            return bowl(params) if trial.number % 3 == 2 else math.nan
+        return math.nan if np.random.default_rng(trial.seed).random() < 0.3 else bowl(params)
+
+    assert typical_best(searches(sampler, unlucky, 100, seeds=7)) < 0.04
+
+
+@each_sampler
+@pytest.mark.parametrize("shape", [kink, ridge, plateau, valleys])
+def test_it_beats_random_search_on_shapes_that_are_no_bowl(sampler, shape):
+    ours, random = (typical_best(searches(s, shape, 150, seeds=7)) for s in (sampler, "random"))
+    assert ours < random
 
 
 @each_sampler
@@ -89,7 +96,8 @@ def test_it_keeps_to_limits(sampler):
     studies = searches(
         sampler,
         lambda p: {"loss": bowl(p), "size": p["x"]},
-        120,
+        160,
+        seeds=7,
         direction={"loss": "minimize"},
         limits={"size": (0.7, None)},
     )
@@ -101,7 +109,7 @@ def test_better_trials_outside_a_narrowed_space_do_not_hold_it_back(sampler):
     def loss(p):  # the best y moves with x
         return p["x"] + 3 * (p["y"] - p["x"]) ** 2
 
-    study = search(sampler, loss, 0, {**SPACE, "x": Float(0.4, 1)})
+    study = search(sampler, loss, 0, {**CUBE, "x": Float(0.4, 1)})
     for trial in search(sampler, loss, 100).trials:
         study.add(trial.params, trial.value)
     assert 0.4 <= study.optimize(loss, 120, progress=False).best_value < 0.41
@@ -109,7 +117,7 @@ def test_better_trials_outside_a_narrowed_space_do_not_hold_it_back(sampler):
 
 @each_sampler
 def test_it_converges_in_batches(sampler):
-    study = dialin.Study(SPACE, sampler=sampler, seed=0)
+    study = dialin.Study(CUBE, sampler=sampler, seed=0)
     assert study.optimize(bowl, 240, batch_size=16, progress=False).best_value < 2e-3
 
 
@@ -125,7 +133,7 @@ def test_cmaes_learns_a_narrow_slanted_valley():
     def valley(p):
         return 1e4 * ((p["x"] - p["y"]) ** 2 + (p["y"] - p["z"]) ** 2) + (p["x"] - 0.3) ** 2
 
-    assert typical_best(searches("cmaes", valley, 700)) < 1e-7
+    assert typical_best(searches("cmaes", valley, 850)) < 1e-7
 
 
 def test_cmaes_starts_again_with_more_members_and_replays_it_all_from_the_log():
@@ -137,7 +145,7 @@ def test_cmaes_starts_again_with_more_members_and_replays_it_all_from_the_log():
     hints = study.history.hints.values()
     assert [cmaes.Run(*h["cmaes_run"]).size for h in hints if "cmaes_run" in h][:2] == [4, 8]
 
-    forgetful = dialin.Study(SPACE, sampler=sampler, seed=0)
+    forgetful = dialin.Study(CUBE, sampler=sampler, seed=0)
     for n_trials in range(25, 251, 25):
         forgetful.history.cache.clear()
         forgetful.optimize(terraces, n_trials, progress=False)

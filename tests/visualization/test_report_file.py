@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
-from sights import loss, run, told, two_goals
 
 import dialin
 from dialin import Float, When
-from dialin.visualization.report.page import as_json, content_of
+from dialin.visualization.report.page import content_of, script_safe_json
+from tests.sample_studies import loss, run, told, two_goals
 
 
 def answer_of(study):
@@ -40,6 +40,12 @@ def test_a_front_has_levelled_off_when_it_stops_growing():
     early = [{"a": n, "b": n} for n in range(14)]
     assert "has levelled off" in answer_of(told(early + [{"a": 9, "b": 1}] * 6, direction=goals))
     assert "still improving" in answer_of(told(early + [{"a": 1, "b": 9}] * 6, direction=goals))
+
+
+def test_a_huge_result_beside_a_narrow_front_does_not_overflow():
+    results = [{"a": n / 1e12, "b": -n / 1e12} for n in range(20)] + [{"a": 1e300, "b": 1e300}]
+    study = told(results, direction={"a": "minimize", "b": "minimize"})
+    assert "of the front&#39;s hypervolume" in content_of(study.history)["answer"]
 
 
 def test_it_names_the_bounds_to_widen_but_not_those_without_effect():
@@ -102,7 +108,7 @@ def test_any_space_with_any_results_makes_a_page(seed):
         is_failure = any(isinstance(value, Exception) for value in values.values())
         study.fail(trial) if is_failure else study.tell(trial, values)
     content = content_of(study.history)
-    assert "<" not in as_json(content)
+    assert "<" not in script_safe_json(content)
     assert {len(column["cells"]) for column in content["table"]} == {20}
 
 

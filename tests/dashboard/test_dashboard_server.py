@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from sights import told
 
 import dialin
 from dialin.cli import main
 from dialin.dashboard import app, serve
+from tests.sample_studies import told
 
 
 def fetch(address, target="/", method="GET", **headers):

@@ -3,12 +3,11 @@ import math
 import numpy as np
 import pytest
 from scipy.stats import dirichlet
-from sights import run, told, two_goals
 
 import dialin
 from benchmarks.features.importance import known_study
 from dialin import Float, When
-from dialin.analysis.importance import importance
+from tests.sample_studies import run, told, two_goals
 
 UNIT = Float(0, 1)
 
@@ -102,9 +101,9 @@ def test_a_few_parameters_stand_out_among_many_in_a_long_study():
 def test_each_goal_has_its_own_shares():
     study = two_goals()
     assert study.importance().goal == "loss"
-    assert importance(study.history, "speed")["depth"] > 0.95
+    assert study.importance("speed")["depth"] > 0.95
     with pytest.raises(ValueError, match="'sped' is not a goal"):
-        importance(study.history, "sped")
+        study.importance("sped")
 
 
 def test_it_reads_as_a_sorted_dict_and_is_the_same_from_a_file(tmp_path):
