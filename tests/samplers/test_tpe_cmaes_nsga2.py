@@ -67,7 +67,10 @@ def test_it_learns_choices_with_no_number_beside_them(sampler):
 @each_sampler
 @pytest.mark.parametrize(("centre", "optimum"), [(0.3, 0), (0.7, 0.04)], ids=["inside", "at edge"])
 def test_it_keeps_out_of_a_failing_half(sampler, centre, optimum):
-    studies = searches(sampler, lambda p: math.nan if p["x"] > 0.5 else bowl(p, centre), 60)
+    def half(params):
+        return math.nan if params["x"] > 0.5 else bowl(params, centre)
+
+    studies = searches(sampler, half, 60, seeds=7)
     assert np.mean([t.state == "failed" for study in studies for t in study.trials[30:]]) <= 0.15
     assert typical_best(studies) < optimum + 0.05
 

@@ -64,5 +64,7 @@ class FeasibilityModel:
         """How far each point is above the threshold: 0 if it is predicted to be feasible."""
         probability, deviation = self._failure_probability(points)
         if is_strict:
-            return np.maximum(probability + deviation - self._strict_threshold, 0)
-        return np.maximum(probability - self._lenient_threshold, 0)
+            excess = probability + deviation - self._strict_threshold
+        else:
+            excess = probability - self._lenient_threshold
+        return np.asarray(np.maximum(excess, 0))
