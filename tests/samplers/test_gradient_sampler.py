@@ -128,7 +128,7 @@ def test_chance_failures_seldom_stop_it():
         study = search(lambda p: objective(p) if rng.random() > 0.3 else math.nan, box(3), 60, seed)
         return study.best_value
 
-    assert sum(best(seed) < 1e-4 for seed in range(10)) >= 8
+    assert sum(best(seed) < 1e-4 for seed in range(20)) >= 16
 
 
 def test_a_stored_search_resumes_in_mid_descent(tmp_path):
