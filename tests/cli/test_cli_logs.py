@@ -84,6 +84,16 @@ epoch     train_loss  valid_loss  accuracy  time
 """
 TIME = "\nreal\t1m5.250s\nuser\t0m0.900s\nsys\t0m0.100s\n"
 WARNING = "train.py:9: UserWarning: Using a target size of 1\n  loss = criterion(out, y)\n"
+OVERFLOW = "train.py:9: RuntimeWarning: overflow encountered in square\n"
+TRACEBACK = """\
+Traceback (most recent call last):
+  File "train.py", line 9, in <module>
+    plot(loss=1,
+         title="loss: 2")
+ValueError: no display
+"""
+EPOCHS = "epoch  loss\n1  0.9\n2  0.5\n"
+FOLDS = "Fold 1 accuracy: 0.8\nFold 2 accuracy: 0.9\n"
 NESTED = {"train": {"loss": 0.1}, "val": {"loss": 0.3}, "note": "}"}
 
 CASES = [
@@ -209,7 +219,37 @@ CASES = [
     ("[val] loss: 0.50\n[train] loss: 0.01", "loss", DOUBT),
     ("generator loss: 0.50\ndiscriminator loss: 0.01", "loss", DOUBT),
     ("source: loss=0.5 | target: loss=0.1", "loss", DOUBT),
-    ("loss: 0.50\ntest loss: 0.7", "loss", DOUBT),
+    ("loss: 0.50\nval loss: 0.7", "loss", DOUBT),
+    ("loss: 0.50\ntest loss: 0.7\n" * 2, "loss", DOUBT),
+    ("val loss: 0.50\ntrain loss: 0.01\n" * 2, "loss", DOUBT),
+    ("train loss: 0.50\ntest loss: 0.7", "loss", DOUBT),
+    (KERAS_2 + "Test accuracy: 0.85", "accuracy", 0.85),
+    ("loss: 0.5\nbest loss: 0.4\nTest set loss: 0.7", "loss", 0.7),
+    (FOLDS + "Mean accuracy: 0.85", "accuracy", 0.85),
+    (FOLDS + "Mean accuracy: 0.85\nStd accuracy: 0.05", "accuracy", DOUBT),
+    ("val loss: 0.5, mean val loss: 0.7", "loss", DOUBT),
+    ("accuracy: 85.33%\n    accuracy             0.85       100", "accuracy", (85.33, "%")),
+    ("accuracy: 85.5%\n    accuracy             0.86       200", "accuracy", (85.5, "%")),
+    ("accuracy: 85.33%\n    accuracy             0.79       100", "accuracy", DOUBT),
+    ("using loss: focal\nval loss: 0.4", "loss", 0.4),
+    ("loss: 0.3\nconfig: {'loss': 'focal'}", "loss", 0.3),
+    ("loss: 0.3\n{'loss': 'N/A'}", "loss", DOUBT),
+    (EPOCHS + "loss: 0.4\n3  files saved", "loss", 0.4),
+    (EPOCHS + "loss: 0.4\n1  12.5", "loss", 0.4),
+    (EPOCHS + "loss: 0.4\n3  12.5", "loss", DOUBT),
+    (EPOCHS + "Saved a checkpoint\n3  0.4", "loss", 0.4),
+    (EPOCHS + "3  None", "loss", DOUBT),
+    (EPOCHS + "fold  acc\n1  0.7\n2  0.8\n3  0.9", "loss", DOUBT),
+    ("loss: 0.49\n" + OVERFLOW + "  loss = 0.5 * np.mean(e**2)", "loss", 0.49),
+    ("loss: 0.49\n" + OVERFLOW + "  fit(x, loss=0.5)", "loss", 0.49),
+    ("loss: 0.49\n" + OVERFLOW + "  loss = 0.3", "loss", 0.3),
+    ("loss: 0.49\n" + TRACEBACK, "loss", 0.49),
+    (TRACEBACK + "    loss: 0.3", "loss", 0.3),
+    ("loss = 0.3 - acc = 0.9", "loss", 0.3),
+    ("loss=0.3 - saved", "loss", 0.3),
+    ("loss = 0.3 * new best", "loss", 0.3),
+    ("loss=1\nloss=0.5*error", "loss", DOUBT),
+    ("loss=0.3 +/- 0.1", "loss", 0.3),
     ("loss=1\nloss=-Infinity", "loss", -math.inf),
     ("loss=1\nloss=nan", "loss", math.nan),
     ('loss=1\n{"loss": null}', "loss", math.nan),
@@ -219,11 +259,15 @@ CASES = [
     ("loss=1\nThe loss is 0.25", "loss", DOUBT),
 ]
 UNREADABLE = [
-    *("None", "N/A", "", "--", "diverged", "information", "<tf.Tensor: numpy=0.3>", "<0.001"),
+    *("None", "N/A", "", "--", "diverged", "failed", "<tf.Tensor: numpy=0.3>", "<0.001"),
     *("0,5", "1.234,5", "1,234", "1 234", "1_000", "1:30", "1.2.3", "0.3.ckpt", "0x1F", "1.#INF"),
     *("0.5 -> 0.3", "0.5/0.3", "0.5, 0.3", "0.5 0.3", "0.3-0.5", "1.2 x 10^-3", "2^-3", "1/0"),
-    *("1k5", "5s 1m"),
+    *("1k5", "5s 1m", "infs", "mean 0.3", "train=0.3", "fell to 0.3", "0.5 * np.mean(e)"),
 ]
+ARITHMETIC = ["0.5 * error", "1 - accuracy", "1 / (1 + x)", "0.3 + 0.1 = 0.4", "2**n"]
+SETTINGS = ["focal", "done", "information", "out/loss.png", "./1.png", r"C:\a.png", "L1Loss()"]
+CASES += [(f"loss=1\nloss = {text}", "loss", DOUBT) for text in ARITHMETIC]
+CASES += [(f"loss=1\nSaved loss: {text}", "loss", 1) for text in SETTINGS]
 CASES += [(f"loss=1\nloss: {text}", "loss", DOUBT) for text in UNREADABLE]
 
 

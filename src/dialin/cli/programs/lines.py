@@ -10,11 +10,13 @@ _OVERLAP = 4096  # characters: more than a metric's name and value take
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([0-B])")
 _OPENS_RECORD = re.compile(r"""\{\s*(?:['"]|$)""")
 _STRINGS = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""")
-_WARNING = re.compile(r":\d+: \w*Warning: ")
+_WARNING = re.compile(r"\.py:\d+: \w*Warning: ")
+_FRAME = re.compile(r'File "[^"]{1,500}", line \d')
+_CODE = re.compile(r"[\w)\]][(\[]| = (?![-+.\deE]+\s*(?:,|$))|\*")  # a call or calculation
 
 
 class Lines:
-    """A dict that is printed over several lines comes as one."""
+    """A dict that is printed over several lines comes as one. Quoted source code is left out."""
 
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
@@ -22,6 +24,7 @@ class Lines:
         self._record: list[str] = []
         self._depth = self._size = 0
         self._follows_warning = False
+        self._source_margin: str | None = None  # within a traceback's frame
 
     def feed(self, chunk: bytes) -> Iterator[str]:
         *lines, self._rest = (self._rest + self._decoder.decode(chunk)).split("\n")
@@ -35,11 +38,19 @@ class Lines:
         yield from self.feed(b"\n")
         yield from self._record
 
-    def _joined(self, line: str) -> Iterator[str]:
-        # Under a warning, Python quotes its own source, such as `loss = criterion(x, y)`.
-        is_source = self._follows_warning and line.startswith("  ") and " = " in line
+    def _is_source(self, line: str) -> bool:
+        """Python quotes its source under a warning, and under each frame of a traceback."""
+        if self._source_margin and line.startswith(self._source_margin):
+            return True
+        frame = _FRAME.search(line) if 'File "' in line else None
+        self._source_margin = f"{line[: frame.start()]}  " if frame else None
+        # A warning's format may leave the source out, so the line must also look like code.
+        is_source = self._follows_warning and line.startswith("  ") and bool(_CODE.search(line))
         self._follows_warning = "Warning: " in line and bool(_WARNING.search(line))
-        if is_source and not line.rpartition(" = ")[2].lstrip(" -.")[:1].isdigit():
+        return is_source
+
+    def _joined(self, line: str) -> Iterator[str]:
+        if self._is_source(line):
             return
         if self._record and (self._size > MAX_LINE or not line.startswith(tuple(" \t}]\"'"))):
             yield from self._record  # it was no record after all

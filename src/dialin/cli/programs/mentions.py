@@ -1,5 +1,6 @@
 """The places where one line of output gives a value for a metric, or seems to."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -16,9 +17,17 @@ _BEFORE = r"(?<!\w)(?<![\w-][-/@])(?<![^\W\d]\.)"
 _SIGN = r"""['"]?[ \t]{0,40}[=:][ \t]{0,40}"""
 _WITHOUT_SIGN = r"(?: is| was| of| ?-+>)?[ \t]{1,40}(?=[-+]?\d*\.\d|(?i:nan|inf)\b)"
 _ANY_NAME = re.compile(rf"{_BEFORE}([^\W\d][\w./@-]{{0,60}}){_SIGN}(?:\w+\(|\W{{0,2}}){NUMBER}")
+_MISSING = (
+    r"(?i:(?:nan|inf|none)\w{0,2}|infinity|n/?a|null|nil|nothing|missing|un(?:defined|known|available)"
+    r"|not?|true|false|invalid|err(?:or)?|oom|time(?:d.?)?out|(?:fail|diverg|crash|overflow|skip)\w*)\b"
+)
+# What follows the name when it names a setting, a file or a task, and no value was meant.
 _NO_RESULT = re.compile(
     r"\d+%\|"  # a progress bar with the metric in its title
-    r"""|['"]?(?i:mse|mae|bce|l[12]|huber|hinge|\w*entropy|\w+d_error|\w+loss)\b"""  # a setting
+    rf"""|['"]?(?!{_MISSING})(?:"""
+    r"(?:[~.]{0,2}|[^\W\d][\w.-]*+:?)[/\\]+[\w.]"  # a path
+    r"|[\w.]*Loss\("  # PyTorch's loss functions
+    r"|[^\W\d][\w.-]*+(?![(\[=:]|[a-z ]* [(\[]?[-+]?\.?\d))"  # a word that leads to no number
 )
 
 _WORDS = re.compile(r"(?<![\w=/.'-])(?:[^\W\d][\w'./@-]{0,40}(?<![./-]) +){1,6}$")
@@ -28,7 +37,8 @@ _NOT_QUALIFIERS = re.compile(
     r"info|debug|warn(?:ing)?|notice|with|and|got|has|results?|summary|done|ended|finished|completed?"
     r"|ms|s|secs?|seconds|steps?|epochs?|samples|[kmg]i?b|\w+/s(?:tep|ec)?"
 )
-_FILLERS = frozenset(("the", "a", "final", "last", "latest", "current", "new", "so", "far"))
+_FILLERS = frozenset(("the", "a", "final", "last", "latest", "current", "new", "so", "far", "set"))
+_SUMMARIES = frozenset(("mean", "average", "avg", "overall", "cv", "test"))
 _ASIDES = frozenset(("best", "min", "max", "lowest", "highest", "previous", "prev", "initial"))
 _NEW_BEST = re.compile(r"\bnew best\b", re.I)  # this is the latest value, not an aside
 _LABEL = re.compile(r"(?<![\w.])[^\W\d][\w/]*+(?!\W{1,4}\d)")  # a word with no number of its own
@@ -51,6 +61,14 @@ class Mention:
         """For "best val loss", the qualifiers of "val loss"."""
         return self.qualifiers - _ASIDES if self.qualifiers & _ASIDES else None
 
+    def sums_up(self, earlier: "Mention") -> bool:
+        """As a line with "mean loss" or "test loss" does, after lines with "loss"."""
+        return (
+            self.text != earlier.text
+            and earlier.qualifiers < self.qualifiers
+            and self.qualifiers - earlier.qualifiers <= _SUMMARIES
+        )
+
 
 class NameFinder:
     """Finds a metric by its name. It remembers the header of a table that has it as a column."""
@@ -62,12 +80,20 @@ class NameFinder:
             rf"{_BEFORE}{re.escape(name)}(?:(?P<sign>{_SIGN})|{_WITHOUT_SIGN})"
         )
         self._header: list[str] = []
+        self._epoch = 0.0  # in the table's last row
+        self._is_interrupted = False  # the metric was printed outside the table since its header
 
     def mentions(self, line: str) -> list[Mention]:
         if self._header and (in_column := self._in_column(line)):
             return [in_column]
         if self._clue not in line:
             return []
+        mentions = self._in_line(line)
+        if any(not (each.qualifiers or each.is_loose) for each in mentions):
+            self._is_interrupted = True
+        return mentions
+
+    def _in_line(self, line: str) -> list[Mention]:
         start, end = line.find("{"), line.rfind("}") + 1
         if 0 <= start < end and (record := parse_record(line[start:end])):
             is_json_line = line[start:end] == line.strip() and line.startswith('{"', start)
@@ -97,7 +123,7 @@ class NameFinder:
         if len(cells) == 2 and after:
             return [Mention(read_value(after[0]), line)]
         if not any(leading_quantity(cell)[0] for cell in cells):
-            self._header = cells
+            self._header, self._epoch, self._is_interrupted = cells, 0.0, False
         value = leading_quantity(after[0])[0] if after else None
         return [Mention(value, line, is_loose=True)] if value else []
 
@@ -106,13 +132,26 @@ class NameFinder:
         cells, header = _cells(line), self._header
         if _counts_epochs(header):
             if len(cells) == len(header) and cells[0].isdecimal():
-                return Mention(read_value(cells[header.index(self._name)]), line)
+                return self._in_epoch(float(cells[0]), cells[header.index(self._name)], line)
         elif any(map(str.isalnum, line)):  # not the rule under the header
             self._header = []
             if len(cells) >= len(header):
                 value = read_value(cells[header.index(self._name) - len(header)])
                 return Mention(value, line, is_loose=True) if value else None
         return None
+
+    def _in_epoch(self, epoch: float, cell: str, line: str) -> Mention | None:
+        """Other output can come between rows, so a table ends only where its count does."""
+        if _NO_RESULT.match(cell):
+            return None
+        if epoch < self._epoch:
+            if self._is_interrupted:
+                self._header = []
+                return None
+            self._epoch = math.inf  # this may be another table, and so may all that follows
+            return Mention(None, line)
+        self._epoch = epoch
+        return Mention(read_value(cell), line, is_loose=self._is_interrupted)
 
     def _in_text(self, line: str) -> list[Mention]:
         found: list[tuple[re.Match[str], Mention]] = []
@@ -121,7 +160,7 @@ class NameFinder:
             after = line[match.end() : match.end() + _REACH]
             if not _NO_RESULT.match(after):
                 text = before + match[0] + after
-                value = read_value(after, ends_at_space=match["sign"] == "=")
+                value = read_value(after, match["sign"] or "")
                 found.append((match, Mention(value, text, _qualifiers(before), not match["sign"])))
         mentions = [mention for _, mention in found]
         for (first, one), (second, other) in pairwise(found):

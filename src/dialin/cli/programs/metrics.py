@@ -64,6 +64,7 @@ class _Metric:
     def __init__(self, finder: NameFinder | PatternFinder) -> None:
         self._finder = finder
         self._latest: dict[frozenset[str], Mention] = {}
+        self._alternates = False  # between "loss" and "test loss", so neither sums up the other
         self.n_updates = 0
 
     def read(self, line: str) -> None:
@@ -79,6 +80,8 @@ class _Metric:
             if self._is_aside(mention):
                 continue
             if not mention.qualifiers:
+                if any("test" in kind for kind in self._latest):
+                    self._alternates = True
                 self._latest.clear()
             self._latest.pop(mention.qualifiers, None)
             self._latest[mention.qualifiers] = mention
@@ -90,6 +93,8 @@ class _Metric:
         rivals = [each for each in self._latest.values() if not self._is_aside(each)]
         if not rivals:
             return None
+        if not self._alternates:
+            rivals = [each for each in rivals if not rivals[-1].sums_up(each)]
         value = rivals[-1].value
         if value and all(rival.value == value for rival in rivals[:-1]):
             return value
@@ -99,14 +104,17 @@ class _Metric:
         return mention.remarks_on in self._latest
 
     def _is_repeated_by(self, mention: Mention) -> bool:
-        """As by "saved with loss 0.25", after "loss: 0.2512"."""
+        """As by "saved with loss 0.25", after "loss: 0.2512" or "loss: 25.12%"."""
         known, said = self.result(), mention.value
         if not (isinstance(known, Quantity) and said):
             return False
         if known == said:
             return True
+        if known.unit == "%" and not said.unit and said.number <= 1:
+            known = Quantity(known.number / 100)
         n_decimals = min(_decimals(known.number), _decimals(said.number))
-        return round(known.number, n_decimals) == round(said.number, n_decimals) != 0
+        half_a_digit = 0.501 * 10.0**-n_decimals  # a little over, as a half may round either way
+        return abs(known.number - said.number) <= half_a_digit < abs(said.number)
 
 
 def _decimals(number: float) -> int:

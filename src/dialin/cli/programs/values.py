@@ -55,6 +55,12 @@ _WRAPPING = re.compile(r"""(?:[A-Za-z][\w.]{0,40}\()?[\['"$]{0,2} ?""")  # as in
 _GOES_ON = re.compile(
     r"\w|[-,./:'^]\d|\.[#a-z]"  # 0,5 and 1:30 and 1.2.3 and 0.3.ckpt
     r"| ?(?:-+>|=>|\N{RIGHTWARDS ARROW}|[x*/^\N{MULTIPLICATION SIGN}]+|to ) ?[-+]?\.?\d"
+    r"| ?\*\*? ?[\w.]*\(|\*+[a-z]"  # 0.5 * np.mean(errors) and 0.5*error
+)
+# After " = ", as code has it. Neither "0.3 - acc = 0.9" nor a spread, "0.3 + 0.01", is arithmetic.
+_ARITHMETIC = re.compile(
+    r" ?(?:[-+*/]|\*\*|//) ?"
+    r"(?:\(|[^\W\d][\w.@/]*+(?! ?[=:]| \w)|[\d.]++ ?(?:[*=]|[-+/] ?[\d(]))"
 )
 _MORE_NUMBERS = re.compile(rf"[,;]?[ \t]+(?>{NUMBER})[ \t]*(?:$|[,;\])]|(?<=[ \t]){NUMBER})")
 _THOUSANDS = re.compile(r"[-+]?\d{1,3}\s\d{3}\b(?![/%:])")  # 1 234
@@ -86,14 +92,19 @@ def _measure(unit: str) -> tuple[tuple[str, str], float]:
     return (top, bottom), top_size / bottom_size
 
 
-def read_value(text: str, ends_at_space: bool = False) -> Quantity | None:
-    """The value that `text` begins with, or `None` if it is not just one number."""
+def read_value(text: str, sign: str = "") -> Quantity | None:
+    """The value that `text` begins with, or `None` if it is not just one number.
+
+    `sign` stands between the name and `text`. After a bare "=", a space ends the value.
+    """
     wrapping = _WRAPPING.match(text)
     assert wrapping is not None
     value, rest = leading_quantity(text[wrapping.end() :])
     if _GOES_ON.match(rest) or _THOUSANDS.match(text):
         return None
-    if _MORE_NUMBERS.match(rest) and not (ends_at_space and rest[0].isspace()):
+    if " = " in sign and _ARITHMETIC.match(rest):
+        return None
+    if _MORE_NUMBERS.match(rest) and not (sign == "=" and rest[0].isspace()):
         return None
     if "[" in wrapping[0] and not rest.lstrip("'\" ").startswith("]"):
         return None
