@@ -91,6 +91,7 @@ def test_a_state_is_honoured(load, title, word, state):
     [
         ("state", "TERMINATED", "not a state"),
         ("status", "done (first half)", "not a state"),
+        ("Status", "bottled", "column 'Status'"),
         ("error", "CUDA out of memory", "both a result and an error"),
         ("Error message", "137", "both a result and an error"),
         ("outcome", "Pruned", "'outcome' is 'Pruned'"),
@@ -109,6 +110,9 @@ def test_a_result_in_doubt_is_refused(load, titles, cells, cause):
     [
         ("error", "0.4"),
         ("error", "none"),
+        ("error", "±0.2"),
+        ("error", "+/- 2"),
+        ("error", "5%"),
         ("exit_code,failed", "0,no"),
         ("vessel,early_stopped", "open,true"),
         ("vines,state", "pruned,complete"),
@@ -174,6 +178,7 @@ def test_subtotals_and_a_total_on_top(load):
         ([*ROWS[:2], "40.5,21,155.5", ROWS[2]], 4),
         ([*ROWS, "23.5,10,999,Total"], 5),
         ([*ROWS, "1,1,245.5,Sum"], 5),
+        ([*ROWS, "23.5,10,245.5,All batches"], 5),
     ],
 )
 def test_a_possible_summary_is_refused_until_it_has_a_state(load, rows, line):
@@ -186,6 +191,9 @@ def test_a_possible_summary_is_refused_until_it_has_a_state(load, rows, line):
     "rows",
     [
         ["1,1,10", "2,2,20", "3,3,30"],
+        ["10,1,3", "20,2,4", "30,3,7"],
+        ["10,10,6", "30,10,7", "10,30,7", "30,30,8", "20,20,7"],
+        ["10,10,6,good", "30,15,8,great", "22,19,7,average"],
         ["18,7,80", "18,7,90", "18,7,70", "18,7,80"],
         ["18,7,81,total disaster", "22,14,74,average", "30,9,90,best"],
         ["1,1,10,cls", "3,3,30,cls", "2,2,20,mean", "5,1,10,mean"],
@@ -194,6 +202,24 @@ def test_a_possible_summary_is_refused_until_it_has_a_state(load, rows, line):
 )
 def test_rows_that_only_resemble_summaries(load, rows):
     assert len(load("heat,days,score,note", *rows)["added"]) == len(rows)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["mean,1,2,3", "sum,4,7,5", "max,3,3,3"],
+        ["Anna,10,10,6", "Bob,20,15,7", "Max,30,20,9"],
+        ["Anna,10,10,6", "Bob,20,15,7", "Max,20,15,7"],
+    ],
+)
+def test_a_first_column_of_names_or_categories(load, rows):
+    assert len(load(f"kind,{HEADER}", *rows)["added"]) == len(rows)
+
+
+def test_summaries_under_a_column_of_names(load):
+    rows = [f"kind,{HEADER}", "Anna,10,10,6", "Bob,20,16,8"]
+    assert load(*rows, "Mean,15,13,7", "Max,20,16,8")["summary_rows"] == [4, 5]
+    assert "looks like a summary" in load(*rows, "Mean,15,13,70", refused=True)
 
 
 @pytest.mark.parametrize(

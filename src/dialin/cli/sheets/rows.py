@@ -72,6 +72,7 @@ class Sheet:
         always = [p for p in space.parameters if not p.conditions and p.dimension.levels != 1]
         needed += [Column("param", parameter.name) for parameter in always]
         table = read_table(text, self._titles, needed)
+        self._titles |= table.titles
         self.extra_titles = table.extra_titles
         self._mark = mark or self._likely_mark(table)
         # A column `error` with fractions in it holds error bars, not exit codes.

@@ -2,7 +2,7 @@
 
 import re
 
-from dialin.cli.sheets.cells import BLANKS
+from dialin.cli.sheets.cells import BLANKS, unguarded
 from dialin.cli.sheets.columns import ERROR, OTHER_TITLES, STATE, folded_title
 from dialin.core.trial import State
 
@@ -23,6 +23,7 @@ _DETAIL = re.compile(r"[(:,;]| - ")  # as in "failed (out of memory)"
 _YES = ("yes", "y", "true", "1", "x")
 _NO = ("no", "n", "false", "0")
 _NO_ERROR = (*BLANKS, *_NO, "", "0.0", "none", "null", "nan", "ok")
+_ERROR_BAR = re.compile(r"(?:±|\+/?-) ?[.,]?\d.*|[\d.,]+ ?%")
 _EXIT_TITLES = ("exitcode", "exitstatus", "returncode")
 # Flags that are also set on runs that are complete, or are settings.
 _HARMLESS_FLAGS = ("stopped", "earlystopped", "stoppedearly", "timeout", *_EVERYDAY_WORDS)
@@ -49,8 +50,9 @@ def read_state(text: str) -> State | None:
 
 
 def is_error(text: str) -> bool:
-    """Whether a cell under `error` tells of one, unlike "none"."""
-    return text.strip().lower() not in _NO_ERROR
+    """Whether a cell under `error` tells of one, unlike "none" or "±0.2"."""
+    word = text.strip().lower()
+    return word not in _NO_ERROR and not _ERROR_BAR.fullmatch(unguarded(word))
 
 
 def casts_doubt(title: str, text: str, has_state: bool) -> bool:

@@ -36,6 +36,8 @@ _STATISTICS: dict[str, Callable[[list[float]], float]] = {
     "deviation": lambda values: float(np.std(values, ddof=1)),
     "count": len,
 }
+_FIRST_NAMES = ("max", "min")
+_BEYOND_CHANCE = ("sum", "deviation", "count")  # a trial's result often equals the others
 _LARGEST = 1e100  # beyond it, sums and squares could overflow
 
 
@@ -59,12 +61,16 @@ class Summaries:
     def __init__(
         self, rows: Sequence[Row], numbers: Sequence[Numbers], remarks: Sequence[dict[int, str]]
     ) -> None:
-        self._rows = rows
+        self._rows, self._remarks = rows, remarks
         self._numbers = [{c: n for c, n in row.items() if abs(n) < _LARGEST} for row in numbers]
         labelled: defaultdict[Label, list[int]] = defaultdict(list)
         for index, cells in enumerate(remarks):
             for label in _labels(cells):
                 labelled[label].append(index)
+        self._n_bare: Counter[int] = Counter()  # of rows with a bare label, by its position
+        for label, indices in labelled.items():
+            if label.is_bare:
+                self._n_bare[label.position] += len(indices)
         self._statistic = cache(self._calculate)
         self.certain: set[int] = set()
         self.doubtful: dict[int, str] = {}
@@ -91,22 +97,39 @@ class Summaries:
 
     def _judge(self, label: Label, indices: list[int]) -> None:
         """`indices` are all the rows with this label. If some are trials, it is a category."""
-        agreeing = [self._agreeing(index, label) for index in indices]
-        if all(
-            columns and len(columns) == len(self._numbers[index])
-            for index, columns in zip(indices, agreeing, strict=True)
-        ):
-            self.certain.update(indices)
+        shares = [self._share_agreeing(index, label.statistics) for index in indices]
+        if self._is_person(label, indices, shares):
             return
-        is_heading = label.position == min(self._rows[indices[0]].filled)
-        is_telling = all(agreeing) or (is_heading and len(indices) == 1)
-        if _TOTAL.fullmatch(" ".join(_words(label.text))) or (label.is_bare and is_telling):
+        if min(shares) == 1:
+            self.certain.update(indices)
+        elif self._is_suspect(label, indices, shares):
             self.doubtful |= dict.fromkeys(indices, f"it says {label.text.strip()!r}")
 
-    def _agreeing(self, index: int, label: Label) -> list[Column]:
-        """The columns that hold a statistic that the label names, if a result is among them."""
-        most: list[Column] = []
-        for statistic in label.statistics:
+    def _is_person(self, label: Label, indices: list[int], shares: list[float]) -> bool:
+        """Max is one among other names, unless his row is maxima that no one row has."""
+        return (
+            label.text.strip().lower() in _FIRST_NAMES
+            and self._n_bare[label.position] == len(indices)
+            and all(label.position in cells for cells in self._remarks)
+            and (min(shares) < 1 or self._numbers.count(self._numbers[indices[0]]) > 1)
+        )
+
+    def _is_suspect(self, label: Label, indices: list[int], shares: list[float]) -> bool:
+        if _TOTAL.fullmatch(" ".join(_words(label.text))):
+            return True
+        telling = [name for name in label.statistics if name in _BEYOND_CHANCE]
+        if all(self._share_agreeing(index, telling) for index in indices):
+            return True
+        # A column that holds little but such words, as mean, sum and max, holds categories.
+        if not label.is_bare or len(self._rows) - self._n_bare[label.position] < 2:
+            return False
+        is_heading = label.position == min(self._rows[indices[0]].filled)
+        return min(shares) > 0.5 or (is_heading and len(indices) == 1)
+
+    def _share_agreeing(self, index: int, statistics: Sequence[str]) -> float:
+        """The share of a row's numbers that are one of these statistics; 0 if no result is."""
+        most = 0.0
+        for statistic in statistics:
             blocks = {0}
             if statistic in ("sum", "mean"):  # the others equal one of a few rows too easily
                 blocks |= {self._above.get(index, 0), self._below.get(index, 0)}
@@ -117,7 +140,7 @@ class Summaries:
                     if _is_rounded(number, self._statistic(block, statistic, column))
                 ]
                 if any(column.kind == "metric" for column in columns):
-                    most = max(most, columns, key=len)
+                    most = max(most, len(columns) / len(self._numbers[index]))
         return most
 
     def _find_unlabelled(self, block: list[int]) -> None:
@@ -133,9 +156,8 @@ class Summaries:
         for n in (0, -1):
             row, others = rows[n], rows[1:] if n == 0 else rows[:-1]
             rest = {column: sums[column] - number for column, number in row.items()}
-            settings = [column for column in row if column.kind == "param"]
-            if all(other.get(column) == row[column] for other in others for column in settings):
-                continue  # replicates
+            if _is_centre_point(row, others):
+                continue
             if _equals(row, {column: total / len(others) for column, total in rest.items()}):
                 self.doubtful[block[n]] = "its numbers are the means of other rows"
             elif n == 0 and _equals(row, rest):
@@ -173,8 +195,22 @@ def _equals(row: Numbers, exact: Numbers | Counter[Column]) -> bool:
     )
 
 
-def _is_series(first: Numbers, second: Numbers, third: Numbers) -> bool:
-    """Whether the third row repeats the second, or goes on in even steps, as 1, 2, 3 does."""
+def _settings(row: Numbers) -> Numbers:
+    return {column: number for column, number in row.items() if column.kind == "param"}
+
+
+def _is_centre_point(row: Numbers, others: list[Numbers]) -> bool:
+    """Whether each setting is midway between the others' extremes, as it also is in replicates."""
+    for column, number in _settings(row).items():
+        values = [other[column] for other in others if column in other]
+        if not (values and math.isclose(min(values) + max(values), 2 * number)):
+            return False
+    return True
+
+
+def _is_series(*rows: Numbers) -> bool:
+    """Whether the third row's settings repeat the second's, or go on evenly, as 1, 2, 3 do."""
+    first, second, third = map(_settings, rows)
     return second == third or all(
         math.isclose(first.get(column, 0) + number, 2 * second.get(column, 0))
         for column, number in third.items()

@@ -36,6 +36,7 @@ class Table(NamedTuple):
     columns: list[Column | None]
     rows: list[Row]
     extra_titles: list[str]
+    titles: dict[Column, str]  # as this file spells them
 
 
 def read_table(text: str, titles: dict[Column, str], needed: Sequence[Column]) -> Table:
@@ -70,7 +71,8 @@ def read_table(text: str, titles: dict[Column, str], needed: Sequence[Column]) -
         others = {names[i]: cell for i, cell in filled.items() if names[i] and not columns[i]}
         if known.keys() - {NUMBER}:  # rows may be numbered in advance
             rows.append(Row(line, known, others, filled))
-    return Table(separator, columns, rows, extras)
+    spelt = {column: name for name, column in zip(names, columns, strict=True) if column}
+    return Table(separator, columns, rows, extras, spelt)
 
 
 def _find_header(text: str, titles: dict[Column, str]) -> tuple[str, int, list[str]]:
