@@ -54,10 +54,20 @@ def names(path):
         return [name for (name,) in connection.execute("SELECT name FROM studies ORDER BY id")]
 
 
-def test_resuming_runs_the_best_and_one_more_fold(path, capsys):
-    first, again = (fit(Ridge(), ALPHAS, path) for _ in range(2))
-    assert (starts(again), len(SCORED)) == (starts(first), 3 + 1)
+@pytest.mark.parametrize(("n_values", "n_others"), [(16, 15), (17, 1)])
+def test_resuming_runs_the_best_and_a_fold_for_each_of_few_values(path, capsys, n_values, n_others):
+    space = {"alpha": list(range(1, n_values + 1))}
+    first, again = (fit(Ridge(), space, path, sampler="grid") for _ in range(2))
+    assert (starts(again), len(SCORED)) == (starts(first), 3 + n_others)
     assert "no longer hold" not in capsys.readouterr().err
+
+
+def test_an_edit_that_makes_any_other_number_win_is_seen(path):
+    fit(Ridge(), ALPHAS, path)
+    for alpha in ALPHAS["alpha"][1:]:
+        SHIFTS.clear()
+        SHIFTS[str(alpha)] = 5
+        assert fit(Ridge(), ALPHAS, path).best_params_ == {"alpha": alpha}
 
 
 @pytest.mark.parametrize("edited", ["all", "0.1", "svd", "lsqr", "cholesky"])
@@ -110,7 +120,7 @@ def test_failures_that_are_mended_run_again_and_the_rest_is_kept(path, broken):
 def test_an_unseeded_forest_is_checked_to_the_last_digit(path):
     model, space = ExtraTreesRegressor(2), {"max_depth": [2, 4, 8]}
     first, again = (fit(model, space, path, random_state=None) for _ in range(2))
-    assert (starts(again), len(SCORED)) == (starts(first), 3 + 1)
+    assert (starts(again), len(SCORED)) == (starts(first), 3 + 2)
     assert again.best_estimator_.random_state is None
     SHIFTS["all"] = 1e-4
     assert starts(fit(model, space, path, random_state=None)) != starts(first)

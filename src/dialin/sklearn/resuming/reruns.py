@@ -4,6 +4,7 @@ No digest can see every edit: a score may depend on any global, class or file.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -126,12 +127,24 @@ class _Reruns:
         return 0.0
 
 
-def covering(candidates: Iterable[tuple[T, Labels]]) -> list[T]:
+def covering(candidates: Iterable[tuple[T, Labels]], few: int = 0) -> list[T]:
     """The first candidate, and few others, so that each choice that is not a number is in one.
 
-    A name or an object can lead to code of its own, which no other candidate runs.
+    A name or an object can lead to code of its own, which no other candidate runs. So can a
+    number, so those of a parameter are covered too if it took at most `few` values.
     """
-    left = [(candidate, _choices(labels)) for candidate, labels in candidates]
+    candidates = list(candidates)
+    tried = {(name, repr(label)) for _, labels in candidates for name, label in labels.items()}
+    n_values = Counter(name for name, _ in tried)
+
+    def choices_in(labels: Labels) -> set[Hashable]:
+        return {
+            (name, repr(label))
+            for name, label in labels.items()
+            if n_values[name] <= few or not _is_numeric(label)
+        }
+
+    left = [(candidate, choices_in(labels)) for candidate, labels in candidates]
     chosen: list[T] = []
     seen: set[Hashable] = set()
     while left:
@@ -140,10 +153,6 @@ def covering(candidates: Iterable[tuple[T, Labels]]) -> list[T]:
         seen |= choices
         left = [pair for pair in left if pair[1] - seen]
     return chosen
-
-
-def _choices(labels: Labels) -> set[Hashable]:
-    return {(name, repr(label)) for name, label in labels.items() if not _is_numeric(label)}
 
 
 def _is_numeric(label: Any) -> bool:

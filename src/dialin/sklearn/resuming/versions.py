@@ -29,6 +29,7 @@ from dialin.study import Study, load
 HELD = "ended_out_of_turn"
 _TAKEN_BY = "resumed_as"
 
+_FEW_VALUES = 16  # of a numeric parameter, up to which each is checked, at one fit apiece
 _FIRST_DIGITS = 16  # in the names that 0.1.0 gave, which hold a digest of code
 
 
@@ -82,7 +83,8 @@ class Resumption:
         """A failure that is gone says nothing against the other scores: it only needs a retry."""
         failed = [(t, t.params) for t in study.trials if t.state is State.FAILED]
         probes = []
-        for trial in covering(pair for pair in failed if FoldRecord.of(pair[0]).test_scores):
+        with_scores = (pair for pair in failed if FoldRecord.of(pair[0]).test_scores)
+        for trial in covering(with_scores, _FEW_VALUES):
             record = FoldRecord.of(trial)
             folds = (f for f, score in enumerate(record.test_scores) if _has_nan(score))
             probes.append(_probe(trial, record, [next(folds, 0)]))
@@ -150,7 +152,7 @@ def _probes(study: Study, winners: list[Labels]) -> list[Probe]:
     """
     scored = _scored(study)
     (best, record), others = scored[0], scored[1:]
-    chosen = set(covering((trial.number, trial.params) for trial, _ in scored))
+    chosen = set(covering(((trial.number, trial.params) for trial, _ in scored), _FEW_VALUES))
     chosen |= {trial.number for trial, _ in others if trial.params in winners}
     checked = [pair for pair in others if pair[0].number in chosen]
     if others and not checked:  # the best may be blind to an edit, as when it scores 1.0 throughout
