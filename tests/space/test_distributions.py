@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dialin import SpaceError, Study
+from dialin import Float, SpaceError, Study, When, minimize
 from dialin.space.space import Space
 
 MIXTURE = stats.Mixture([stats.Normal(), stats.Normal(mu=4, sigma=1)], weights=[0.3, 0.7])
@@ -165,3 +165,45 @@ def test_a_closed_end_can_be_enqueued():
     study = Study({"x": stats.expon(), "y": stats.truncnorm(0, 2)})
     study.enqueue({"x": 0, "y": 2})
     assert study.ask().params == {"x": 0, "y": 2}
+
+
+@pytest.mark.parametrize(
+    "distribution",
+    [stats.lognorm(1, scale=3e-4), stats.norm(3, 2), stats.expon(5), stats.weibull_max(2), MIXTURE],
+)
+def test_an_unbounded_distribution_is_placed_around_its_median(distribution):
+    space, positions = Space({"x": distribution}), np.linspace(0, 1, 21)[:, None]
+    labels = space.decode(positions)
+    np.testing.assert_allclose(space.place(labels), positions, atol=1e-9)
+    assert labels[10]["x"] == pytest.approx(distribution.median())
+    assert distribution.cdf(labels[0]["x"]) < 1.001e-4
+    assert distribution.cdf(labels[-1]["x"]) > 1 - 1.001e-4
+
+
+def test_a_peaked_distribution_reaches_far():
+    decades = np.log10(extreme_values(stats.lognorm(0.5))[[0, -1]])
+    np.testing.assert_allclose(decades, [-5, 5])
+    np.testing.assert_allclose(extreme_values(stats.norm())[[0, -1]], [-20, 20], rtol=1e-3)
+
+
+@pytest.mark.parametrize("sampler", ["random", "sobol"])
+def test_samplers_that_do_not_learn_follow_a_peaked_distribution(sampler):
+    prior = stats.lognorm(1, scale=3e-4)
+    trials = Study({"x": prior}, sampler=sampler, seed=0).ask_batch(200)
+    assert stats.kstest([trial.params["x"] for trial in trials], prior.cdf).pvalue > 0.001
+
+
+def test_a_grid_over_a_peaked_distribution_takes_its_quantiles():
+    prior = stats.lognorm(1)
+    space = {"x": prior, "far": When({"x": Float(3, 1000)}, "yes")}
+    study = minimize(lambda p: p["x"], space, sampler="grid")
+    tried = sorted((trial.params["x"], "far" in trial.params) for trial in study.trials)
+    expected = prior.ppf(np.linspace(1e-4, 1 - 1e-4, 11))
+    assert [x for x, _ in tried] == pytest.approx(expected, rel=1e-12)
+    assert [is_far for _, is_far in tried] == list(expected > 3)
+
+
+def test_a_search_leaves_a_prior_that_is_decades_off():
+    space = {"x": stats.lognorm(0.5, scale=1e-4)}
+    study = minimize(lambda p: (np.log10(p["x"]) + 1.5) ** 2, space, 25, seed=0)
+    assert study.best_value < 0.01

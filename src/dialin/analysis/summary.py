@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dialin.analysis.defaults import defaults_notice
 from dialin.analysis.failures import failure_groups
 from dialin.analysis.noise import noise_at_best
 from dialin.analysis.recommendation import recommend
@@ -39,6 +40,8 @@ def summarise(history: History, stop_reason: str | None = None) -> str:
         lines += ["", "Every trial was pruned, so none has a result."]
     elif history.trials:
         lines += ["", "No trial has a finite result in this space yet."]
+    if notice := defaults_notice(history):
+        lines.append(notice)
     if notice := edit_notice(history, history.front):
         lines.append(notice)
     lines += _better_outside(history)

@@ -120,18 +120,20 @@ def print_space(history: History) -> None:
 
 def _described(record: Record) -> str:
     conditions = [f"{each['parent']} is {_values(each)}" for each in record.get("when", [])]
-    when = f", only when {' and '.join(conditions)}" if conditions else ""
+    remarks = f", only when {' and '.join(conditions)}" if conditions else ""
+    if "default" in record:
+        remarks = f", default {as_text(record['default']) or repr('')}{remarks}"
     if "drawn" in record:
-        return f"{record['text']}{when}"
+        return f"{record['text']}{remarks}"
     if "choices" in record:
-        return f"{'one of' if len(record['choices']) > 1 else 'always'} {_values(record)}{when}"
+        return f"{'one of' if len(record['choices']) > 1 else 'always'} {_values(record)}{remarks}"
     is_whole, step = type(record["low"]) is int, record.get("step")
     text = f"{'whole' if is_whole else 'real'} numbers {_values(record)}"
     if step is not None and not (is_whole and step == 1):
         text += f" in steps of {step}"
     if "log" in record:
         text += ", log scale"
-    return text + when
+    return text + remarks
 
 
 def _values(record: Record) -> str:

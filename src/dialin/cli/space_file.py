@@ -6,10 +6,10 @@ from typing import Any
 
 from dialin.errors import SpaceError, did_you_mean, is_number
 from dialin.space.parameters import naming
-from dialin.space.specs import Choice, Float, Int, When
+from dialin.space.specs import Choice, Float, Int, When, WithDefault
 
 _RANGE_KEYS = ("low", "high", "log", "step")
-_KEYS = (*_RANGE_KEYS, "choices", "ordered", "value", "when")
+_KEYS = (*_RANGE_KEYS, "choices", "ordered", "value", "default", "when")
 _OTHER_WORDS = {"min": "low", "max": "high", "values": "choices", "options": "choices"}
 
 
@@ -49,7 +49,7 @@ def _parameter(entry: Any) -> Any:
     if not isinstance(entry, dict):
         return _plain(entry)
     _check_keys(entry, _KEYS)
-    keys = entry.keys() - {"when"}
+    keys = entry.keys() - {"default", "when"}
     if keys == {"value"}:
         spec = _plain([entry["value"]])
     elif "choices" in keys and keys <= {"choices", "ordered"}:
@@ -62,6 +62,8 @@ def _parameter(entry: Any) -> Any:
         spec = bounded(low, high, _flag(entry, "log", False), entry.get("step"))
     else:
         raise SpaceError("give it one of: low and high, choices, or value")
+    if "default" in entry:
+        spec = WithDefault(spec, _plain(entry["default"]))
     return When(_conditions(entry["when"]), spec) if "when" in entry else spec
 
 

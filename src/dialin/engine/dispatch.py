@@ -1,4 +1,4 @@
-"""Which trials start next: interrupted ones, then the queue, then retries, then the sampler's.
+"""Which trials start next: interrupted ones, the queue, the defaults, retries, then the sampler's.
 
 Whatever its source, a point starts only if it fits this process's space and constraint.
 """
@@ -14,12 +14,14 @@ from dialin.core.trial import Trial
 from dialin.errors import SpaceError
 from dialin.samplers.base import Sampler
 from dialin.samplers.screening import UnusableSamplerError, screened_proposals
-from dialin.space.labels import Labels
+from dialin.space.defaults import defaults_hint, feasible_defaults
+from dialin.space.labels import Labels, point_key
 from dialin.space.space import Space
 from dialin.space.validation import read_point
 from dialin.storage.owners import is_alive
 
 MAX_DRIVER_DEATHS = 5  # during one trial, before it counts as their cause and fails
+_DEFAULTS_STREAM = 2  # keeps these random numbers apart from the samplers' and the queue's
 
 
 def next_starts(
@@ -36,6 +38,8 @@ def next_starts(
     It returns none when nothing is left to start.
     """
     first, n_new = len(history.trials), n if budget is None else min(n, budget - history.n_counted)
+    # Defaults that cannot run are refused before anything else has started.
+    defaults = _untried_defaults(history) if n_new > 0 else None
     interrupted = (number for number in sorted(history.released) if _may_rerun(history, number))
     if numbers := list(islice(interrupted, n)):
         return _again(history, numbers, owner)
@@ -44,6 +48,9 @@ def next_starts(
             _from_queue(history, number, position, owner)
             for number, position in enumerate(queued, first)
         ]
+    if defaults is not None:
+        hints = {defaults_hint(history.space): first}
+        return [Started(first, defaults, now(), owner=owner, hints=hints)]
     # A retry is due until someone, perhaps another process, has started a further attempt.
     due = (trial.number for trial in retries if history.trials[trial.number] == trial)
     if numbers := list(islice((number for number in due if _may_rerun(history, number)), n)):
@@ -60,6 +67,19 @@ def next_starts(
         Started(number, proposal.labels, now(), owner=owner, hints=proposal.hints or None)
         for number, proposal in enumerate(proposals, first)
     ]
+
+
+def _untried_defaults(history: History) -> Labels | None:
+    """The point of the defaults, unless a trial was started for them or has that point anyway."""
+    space = history.space
+    if not space.with_defaults or defaults_hint(space) in history.memory:
+        return None
+    name = f"defaults for seed {history.seed}"
+    if name not in history.cache:
+        rng = random_stream(history.seed, 0, _DEFAULTS_STREAM)
+        history.cache[name] = feasible_defaults(space, rng)
+    labels: Labels = history.cache[name]
+    return None if history.visits[point_key(labels)] else labels
 
 
 def _may_run(space: Space, labels: Labels, may_exceed_bounds: bool) -> bool:

@@ -15,7 +15,7 @@ class Grid(StepwiseSampler):
 
     Args:
         points: How many values a continuous range gets. They are evenly spaced on its own scale,
-            and include both ends.
+            and include both ends. A distribution gets evenly spaced quantiles.
     """
 
     is_finite, takes_several_goals, learns = True, True, False

@@ -40,6 +40,7 @@ def next_sobol(request: Request, centre_first: bool = False) -> Pick | None:
         ahead = sequence[offset : offset + size]
         positions = np.full((len(ahead), space.n_columns), 0.5)
         positions[:, space.is_free] = ahead
+        positions = space.from_uniform(positions)
         if centre_first and cursor == 0:
             positions[0, space.is_ordered] = 0.5
         pick = request.picker.take(space.snap(positions))

@@ -20,12 +20,13 @@ _LARGEST = sys.float_info.max  # unlike `math.isfinite`, comparing with it never
 
 
 class Dimension(ABC):
-    """Positions are arrays of shape (points, width). Uniform positions give the prior."""
+    """Positions are arrays of shape (points, width)."""
 
     width = 1
     levels = 0  # positions per column; 0 when continuous
     is_ordered = True
     has_even_cells = False  # lets the space round many columns in one operation
+    has_uniform_prior = True  # over positions, so that `from_uniform` changes nothing
     log = False
     text = ""  # as the user wrote it
 
@@ -37,6 +38,18 @@ class Dimension(ABC):
     def snap(self, positions: Floats) -> Floats:
         """Move each position to the one that its value encodes to."""
         return positions
+
+    def from_uniform(self, uniform: Floats) -> Floats:
+        """Positions that follow the prior, for uniform numbers."""
+        return uniform
+
+    def to_uniform(self, positions: Floats) -> Floats:
+        """The inverse of `from_uniform`."""
+        return positions
+
+    def quantiles(self, uniform: Floats) -> list[Label]:
+        """The prior's exact values for uniform numbers."""
+        return self.decode(uniform)
 
     @abstractmethod
     def decode(self, positions: Floats) -> list[Label]: ...
@@ -184,17 +197,17 @@ class Quantized(Discrete):
         steps = [(v - self.start) / self.step if is_finite_number(v) else math.nan for v in labels]
         return self.centre(column(steps))
 
-    def _nearest(self, number: float) -> float:
+    def nearest(self, number: float) -> float:
         # Floor division keeps whole numbers exact beyond a float's 53 bits.
         return self._value(int((2 * (number - self.start) + self.step) // (2 * self.step)))
 
     def contains(self, label: Label) -> bool:
         low, high = self.bounds
-        return is_number(label) and low <= label <= high and self._nearest(label) == label
+        return is_number(label) and low <= label <= high and self.nearest(label) == label
 
     def accept(self, label: Label) -> Label:
         number = super().accept(label)
-        nearest = self._nearest(label)
+        nearest = self.nearest(label)
         if abs(nearest - label) <= STEP_TOLERANCE * self.step:
             return nearest
         return label if self.is_whole else number
@@ -255,18 +268,25 @@ class Categorical(Discrete):
 
 
 class Gridded(Discrete):
-    """A continuous dimension cut down to evenly spaced positions, with both ends."""
+    """A continuous dimension cut down to evenly spaced quantiles of its prior, with both ends."""
 
     has_even_cells = False
 
     def __init__(self, whole: Dimension, levels: int) -> None:
         self._whole, self.levels, self.width = whole, levels, whole.width
+        self.has_uniform_prior = whole.has_uniform_prior
+
+    def from_uniform(self, uniform: Floats) -> Floats:
+        return self._whole.from_uniform(uniform)
+
+    def index(self, positions: Floats) -> Floats:
+        return super().index(self._whole.to_uniform(positions))
 
     def centre(self, index: Floats) -> Floats:
-        return index / (self.levels - 1)
+        return self._whole.from_uniform(index / (self.levels - 1))
 
     def decode(self, positions: Floats) -> list[Label]:
-        return self._whole.decode(positions)
+        return self._whole.quantiles(self.index(positions) / (self.levels - 1))
 
     def encode(self, labels: Sequence[Label]) -> Floats:
         return self._whole.encode(labels)

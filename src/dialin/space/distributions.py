@@ -34,6 +34,16 @@ _MIN_WEIGHT = 1e-9  # keeps the cells of very unlikely values apart
 _NUDGE = 1e-9  # of probability: the step off a value that has no density
 _SMALLEST = sys.float_info.min  # below it numbers lose digits, and some libraries read them as 0
 
+# How far from its median a distribution with an unbounded end can be searched.
+_REACH_LOG = 5 * math.log(10)  # on a half line: three decades off must lie well clear of the edge
+_REACH_SIGMAS = 20  # on the whole line
+_MIN_DENSITY = math.exp(-300)  # of that at the quartiles: well short of underflow
+_REACH_STEPS = 64  # distances at which the density is looked at
+# A smaller width gives the peak more room, but bends a far valley so that a model learns it slowly.
+_WIDTH_SIGMAS = 6
+_NORMAL_IQR = 1.349  # in standard deviations
+_CDF_KNOTS = 513  # odd, so that the median is one
+
 _LOG_UNIFORM = ("loguniform", "reciprocal")
 _FIXES = {
     "uniform": "Its arguments are a start and a width, not two bounds: use dialin.Float(low, high)",
@@ -86,6 +96,8 @@ def _choose(distribution: Any, family: str | None, vocabulary: Vocabulary) -> Di
         if not math.isfinite(high):
             raise ValueError("its range has no end")
         return ScipyInterval(distribution, log=family in _LOG_UNIFORM)
+    if math.isinf(low) or math.isinf(high):
+        return Unbounded(distribution, quantile, family)
     return Quantiles(distribution, quantile, family)
 
 
@@ -118,7 +130,10 @@ class Quantiles(Dimension):
         return (self._low, self._high) if is_bounded else None
 
     def decode(self, positions: Floats) -> list[Label]:
-        shares = self._tail + positions[:, 0] * (1 - 2 * self._tail)
+        return self.quantiles(positions)
+
+    def quantiles(self, uniform: Floats) -> list[Label]:
+        shares = self._tail + uniform[:, 0] * (1 - 2 * self._tail)
         with np.errstate(all="ignore"):
             values = np.clip(self._quantile(shares), self._least, self._most)
             # Across a gap the CDF is level, so the quantile there may lie anywhere in the gap.
@@ -128,7 +143,14 @@ class Quantiles(Dimension):
         return list(values.clip(self._least, self._most).tolist())
 
     def encode(self, labels: Sequence[Label]) -> Floats:
-        values = column([label if is_finite_number(label) else math.nan for label in labels])
+        numbers = [label if is_finite_number(label) else math.nan for label in labels]
+        return self._positions(column(numbers))
+
+    def _positions(self, values: Floats) -> Floats:
+        return self._shares(values)
+
+    def _shares(self, values: Floats) -> Floats:
+        """The inverse of `quantiles`."""
         with np.errstate(all="ignore"):
             return np.asarray((self._cdf(values) - self._tail) / (1 - 2 * self._tail))
 
@@ -139,6 +161,95 @@ class Quantiles(Dimension):
             with np.errstate(all="ignore"):
                 return bool(0 < self._pdf(label) < math.inf)
         return bool(self._low < label < self._high)
+
+
+class Unbounded(Quantiles):
+    """A distribution with an unbounded end, as a belief that a search can leave far behind.
+
+    By its CDF, all that is unlikely would lie in a sliver. So a value has an offset `t` from the
+    median, which on a half line is the logarithm of its distance from the end, and on each side
+
+        position = 0.5 + asinh(t / width) / (2 asinh(reach / width)).
+
+    That is about linear within `width` of the median, and logarithmic beyond.
+    """
+
+    has_uniform_prior = False
+
+    def __init__(self, distribution: Any, quantile: Any, family: str | None) -> None:
+        super().__init__(distribution, quantile, family)
+        self._end = self._low if math.isfinite(self._low) else self._high
+        self._sign = 1 if math.isfinite(self._low) else -1
+        landmarks = np.array(self.quantiles(column([0, 0.25, 0.5, 0.75, 1])))
+        scaled = self._scaled(landmarks)
+        self._median = scaled[2]
+        self._sigma = max((scaled[3] - scaled[1]) / _NORMAL_IQR, np.spacing(abs(self._median)))
+        self._width = _WIDTH_SIGMAS * self._sigma
+        self._tails = scaled[[0, -1]] - self._median
+        with np.errstate(all="ignore"):
+            self._least_density = self._pdf(landmarks[[1, 3]]).min() * _MIN_DENSITY
+        # The asinh of the reach, below the median and above it.
+        self._spans = [math.asinh(self._reach(side) / self._width) for side in (0, 1)]
+
+    def _scaled(self, values: Floats) -> Floats:
+        if math.isinf(self._end):
+            return values
+        with np.errstate(all="ignore"):
+            return self._sign * np.log(np.maximum(self._sign * (values - self._end), 0))
+
+    def _values(self, offsets: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            values = self._median + offsets
+            if math.isfinite(self._end):
+                values = self._end + self._sign * np.exp(self._sign * values)
+        return np.asarray(values.clip(self._least, self._most))
+
+    def _reach(self, side: int) -> float:
+        """As far as there is density, up to a limit, but at least to where `TAIL` remains."""
+        limit = _REACH_SIGMAS * self._sigma if math.isinf(self._end) else _REACH_LOG
+        least = max(abs(self._tails[side]), self._sigma)
+        distances = np.geomspace(least, max(least, limit), _REACH_STEPS)
+        with np.errstate(all="ignore"):
+            densities = self._pdf(self._values(distances if side else -distances))
+        return float(distances[densities > self._least_density].max(initial=least))
+
+    def _offsets(self, positions: Floats) -> Floats:
+        spans = np.where(positions < 0.5, *self._spans)
+        return np.asarray(self._width * np.sinh((2 * positions - 1) * spans))
+
+    def _placed(self, offsets: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            stretched = np.arcsinh(offsets / self._width) / np.where(offsets < 0, *self._spans)
+        # The end of a half line is infinitely far, and may yet be given by hand.
+        return np.asarray((0.5 + stretched / 2).clip(-TAIL, 1 + TAIL))
+
+    def _positions(self, values: Floats) -> Floats:
+        return self._placed(self._scaled(values) - self._median)
+
+    def decode(self, positions: Floats) -> list[Label]:
+        values = self._values(self._offsets(positions[:, 0]))
+        with np.errstate(all="ignore"):
+            in_gap = self._pdf(values) == 0
+        if in_gap.any():
+            values[in_gap] = self.quantiles(self._shares(values[in_gap, None]).clip(0, 1))
+        return list(values.tolist())
+
+    @cached_property
+    def _cdf_table(self) -> tuple[Floats, Floats]:
+        """Uniform numbers and their positions: some quantile functions are too slow to call."""
+        first, last = self._placed(self._tails)
+        positions = np.interp(np.linspace(-1, 1, _CDF_KNOTS), [-1, 0, 1], [first, 0.5, last])
+        shares = self._shares(self._values(self._offsets(positions))).clip(0, 1)
+        shares[[0, -1]] = 0, 1
+        return np.fmax.accumulate(shares), positions.clip(0, 1)
+
+    def from_uniform(self, uniform: Floats) -> Floats:
+        shares, positions = self._cdf_table
+        return np.asarray(np.interp(uniform, shares, positions))
+
+    def to_uniform(self, positions: Floats) -> Floats:
+        shares, knots = self._cdf_table
+        return np.asarray(np.interp(positions, knots, shares))
 
 
 class ScipyInterval(Interval):

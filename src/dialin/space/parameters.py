@@ -15,8 +15,14 @@ from dialin.errors import SpaceError, did_you_mean, worded
 from dialin.space.dimensions import Categorical, Dimension, Discrete, Interval, Quantized
 from dialin.space.distributions import Empirical
 from dialin.space.labels import Label, Vocabulary
-from dialin.space.parse import listed_values, parse_bounds, parse_dimension, parse_range
-from dialin.space.specs import Float, Int, When, worded_range
+from dialin.space.parse import (
+    listed_values,
+    parse_bounds,
+    parse_default,
+    parse_dimension,
+    parse_range,
+)
+from dialin.space.specs import NO_DEFAULT, Float, Int, When, split_default, worded_range
 
 MAX_CONDITION_VALUES = 100_000
 _SLACK = 1e-14  # encoding and snapping may differ in the last bits
@@ -54,6 +60,11 @@ class Parameter:
     columns: slice
     conditions: tuple[Condition, ...] = ()
     when: tuple[tuple[str, Wanted], ...] = ()
+    default: Label = NO_DEFAULT
+
+    @property
+    def has_default(self) -> bool:
+        return self.default is not NO_DEFAULT
 
     def is_active(self, points: Floats) -> Bools:
         if not self.conditions:
@@ -95,11 +106,14 @@ def parse_parameters(
     for name in order:
         spec, wanted = unwrapped[name]
         with naming(name):
+            spec, default = split_default(spec)
             dimension = parse_dimension(spec, vocabularies[name])
+            if default is not NO_DEFAULT:
+                default = parse_default(default, dimension, vocabularies[name])
             when = tuple((p, _wanted(parameters[p], vocabularies[p], v)) for p, v in wanted)
             own = [_condition(parameters[parent], values) for parent, values in when]
         columns = slice(first_column, first_column + dimension.width)
-        parameters[name] = Parameter(name, dimension, columns, (*shared, *own), when)
+        parameters[name] = Parameter(name, dimension, columns, (*shared, *own), when, default)
         first_column = columns.stop
     return list(parameters.values())
 

@@ -47,6 +47,27 @@ def parse_dimension(spec: Any, vocabulary: Vocabulary) -> Dimension:
     return dimension
 
 
+def parse_default(default: Any, dimension: Dimension, vocabulary: Vocabulary) -> Label:
+    """The label of a default, which must be one of the dimension's values."""
+    is_listed = isinstance(dimension, Categorical)
+    label = vocabulary.label_of(default) if is_listed else plain(default)
+    try:
+        label = dimension.accept(label)
+    except SpaceError as error:
+        raise SpaceError(f"its default {str(error).strip()}") from None
+    if dimension.contains(label):
+        return label
+    if is_listed:
+        raise SpaceError(f"its default {label!r} is not one of its choices, {dimension.text}")
+    shown = worded_range(dimension.text)
+    if isinstance(dimension, Quantized) and dimension.bounds[0] < label < dimension.bounds[1]:
+        raise SpaceError(
+            f"its default {label!r} lies between the steps of {shown}."
+            f" The nearest is {dimension.nearest(label)!r}"
+        )
+    raise SpaceError(f"its default {label!r} lies outside {shown}. Change it, or widen the range")
+
+
 def parse_range(values: range) -> Quantized:
     if not values:
         raise SpaceError(

@@ -110,7 +110,7 @@ class Picker:
         half = _N_PER_ALTERNATIVE // 2
         positions[half:] = positions[half:].round()
         positions[:, :1] = self.space.selector.encode([alternative])
-        return self.take(self.space.snap(positions))
+        return self.take(self.space.snap(self.space.from_uniform(positions)))
 
     def take_any(self) -> Pick | None:
         """A random point, or `None` if none is left. Raises if none seems to be feasible."""

@@ -9,7 +9,7 @@ from dialin.space.distributions import Empirical, Quantiles
 from dialin.space.parameters import Parameter
 from dialin.space.parse import parse_bounds
 from dialin.space.space import Space
-from dialin.space.specs import Float, Int, When
+from dialin.space.specs import Float, Int, When, WithDefault
 
 Record = dict[str, Any]
 SpaceRecord = list[dict[str, Record]]
@@ -28,6 +28,8 @@ def _record(parameter: Parameter, space: Space) -> Record:
     record = {"text": parameter.dimension.text, **_shape(parameter.dimension)}
     if space.vocabularies[parameter.name].has_objects:
         record["labelled"] = True
+    if parameter.has_default:
+        record["default"] = parameter.default
     if parameter.when:
         record["when"] = [
             {
@@ -55,18 +57,29 @@ def _shape(dimension: Dimension) -> Record:
         return {"choices": list(dimension.labels), "ordered": dimension.is_ordered, **drawn}
     if not isinstance(dimension, Categorical | Quantiles):  # a vector
         return {"choices": [None], "ordered": False, "drawn": True}
-    quantiles = dimension.decode(np.linspace(0, 1, _N_QUANTILES)[:, None])
+    quantiles = dimension.quantiles(np.linspace(0, 1, _N_QUANTILES)[:, None])
     return {"choices": sorted(set(quantiles)), "ordered": True, "drawn": True}
 
 
+def without_defaults(records: SpaceRecord) -> SpaceRecord:
+    """Defaults say where to start, and have no part in which points the space holds."""
+    return [
+        {
+            name: {k: v for k, v in record.items() if k != "default"}
+            for name, record in group.items()
+        }
+        for group in records
+    ]
+
+
 def is_record_of(records: SpaceRecord, space: Space) -> bool:
-    """Wording and drawn samples are left aside, since they may differ from one run to the next."""
+    """Defaults are left aside, as are wording and drawn samples, which may differ between runs."""
 
     def comparable(groups: SpaceRecord) -> str:
         return repr(
             [
                 (index, name, "drawn" if "drawn" in record else record | {"text": ""})
-                for index, group in enumerate(groups)
+                for index, group in enumerate(without_defaults(groups))
                 for name, record in group.items()
             ]
         )
@@ -97,6 +110,8 @@ def _spec(record: Record) -> Any:
         dimension = parse_bounds(_range(record))
     dimension.text = record["text"]
     spec: Any = dimension
+    if "default" in record:
+        spec = WithDefault(spec, record["default"])
     for condition in reversed(record.get("when", [])):
         values = iter(condition["choices"]) if "choices" in condition else _range(condition)
         spec = When({condition["parent"]: values}, spec)

@@ -26,7 +26,9 @@ class Space:
 
     With several alternatives, column 0 says which one a point is in. Per column, `levels` counts
     the values (0 if continuous), `is_ordered` is false for unordered choices, and `is_free` is
-    false for constants.
+    false for constants. `defaults` has the position of each default, active or not, and NaN where
+    there is none. `with_defaults` lists the alternatives that have any; if that is just one of
+    several, it is the default of column 0.
     """
 
     def __init__(self, spec: SpaceSpec, constraint: Constraint | None = None) -> None:
@@ -51,6 +53,21 @@ class Space:
             self.alternatives.append(parse_parameters(specs, self.vocabularies, column, shared))
             column += sum(parameter.dimension.width for parameter in self.alternatives[-1])
         self._lay_out()
+        self.with_defaults = [
+            index
+            for index, group in enumerate(self.alternatives)
+            if any(parameter.has_default for parameter in group)
+        ]
+        self.defaults = self._default_positions()
+
+    def _default_positions(self) -> Floats:
+        positions = np.full(self.n_columns, np.nan)
+        for parameter in self.parameters:
+            if parameter.has_default:
+                positions[parameter.columns] = parameter.dimension.encode([parameter.default])[0]
+        if self._selectors and len(self.with_defaults) == 1:
+            positions[:1] = self.selector.encode(self.with_defaults)[0]
+        return positions.clip(0, 1)
 
     def _lay_out(self) -> None:
         self.parameters = [parameter for group in self.alternatives for parameter in group]
@@ -65,6 +82,7 @@ class Space:
         self._uneven = [
             p for p in self.layout if p.dimension.levels and not p.dimension.has_even_cells
         ]
+        self._peaked = [p for p in self.parameters if not p.dimension.has_uniform_prior]
         self._by_conditions: dict[tuple[Condition, ...], list[Parameter]] = defaultdict(list)
         for parameter in self.parameters:
             if parameter.conditions:
@@ -79,7 +97,7 @@ class Space:
         )
 
     def on_grid(self, levels: int) -> "Space":
-        """This space with each continuous column cut down to `levels` evenly spaced positions."""
+        """This space with each continuous column cut down to `levels` evenly spaced quantiles."""
         grid = copy.copy(self)
         grid.alternatives = [
             [
@@ -109,9 +127,22 @@ class Space:
                 points[inactive, parameter.columns] = np.nan
         return points
 
+    def from_uniform(self, uniform: Floats) -> Floats:
+        """Positions, not yet snapped, that follow each parameter's distribution.
+
+        `uniform` is (points, columns) of uniform numbers, whether random or quasi-random.
+        """
+        if not self._peaked:
+            return uniform
+        positions = uniform.copy()
+        for parameter in self._peaked:
+            columns = parameter.columns
+            positions[:, columns] = parameter.dimension.from_uniform(uniform[:, columns])
+        return positions
+
     def sample(self, n: int, rng: np.random.Generator) -> Floats:
         """Random points, whether or not they meet the constraint."""
-        return self.snap(rng.random((n, self.n_columns)))
+        return self.snap(self.from_uniform(rng.random((n, self.n_columns))))
 
     def decode(self, points: Floats) -> list[Labels]:
         decoded: list[Labels] = [{} for _ in points]

@@ -1,9 +1,24 @@
 """What users write in a space, besides plain lists, ranges and distributions."""
 
+import copy
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 from dialin.errors import suggests_keywords, worded
+
+
+class _Missing(Enum):
+    """`None` may be a choice. Unlike `object()`, a member stays itself when it is copied."""
+
+    NO_DEFAULT = "no default"
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+NO_DEFAULT = _Missing.NO_DEFAULT
 
 
 def worded_range(text: str) -> str:
@@ -20,9 +35,15 @@ class _Range:
 
     @suggests_keywords
     def __init__(
-        self, low: float, high: float, *, log: bool = False, step: float | None = None
+        self,
+        low: float,
+        high: float,
+        *,
+        log: bool = False,
+        step: float | None = None,
+        default: float | None = None,
     ) -> None:
-        self.low, self.high, self.log, self.step = low, high, log, step
+        self.low, self.high, self.log, self.step, self.default = low, high, log, step, default
 
     def __repr__(self) -> str:
         arguments = [repr(self.low), repr(self.high)]
@@ -30,6 +51,8 @@ class _Range:
             arguments.append("log=True")
         if self.step is not None:
             arguments.append(f"step={self.step!r}")
+        if self.default is not None:
+            arguments.append(f"default={self.default!r}")
         return f"{type(self).__name__}({', '.join(arguments)})"
 
 
@@ -45,6 +68,7 @@ class Float(_Range):
         log: Search on a log scale, where each order of magnitude gets equal room. It needs
             `low > 0`.
         step: Take only the values `low + k * step`. By default, any value is taken.
+        default: The value that you would start from, which is tried first.
     """
 
 
@@ -60,6 +84,7 @@ class Int(_Range):
         log: Search on a log scale, where each order of magnitude gets equal room. It needs
             `low > 0`.
         step: Take only the values `low + k * step`. By default it is 1.
+        default: The value that you would start from, which is tried first.
     """
 
 
@@ -74,13 +99,19 @@ class Choice:
     Args:
         options: The values, or a dict of them by label. The objective gets the value, and the
             label is what is shown and stored. A label is text, a number or a tuple of them.
+        default: The option that you would start from, or its label. It is tried first.
     """
 
-    def __init__(self, options: Mapping[Any, Any] | Iterable[Any]) -> None:
-        self.options = options
+    @suggests_keywords
+    def __init__(
+        self, options: Mapping[Any, Any] | Iterable[Any], *, default: Any = NO_DEFAULT
+    ) -> None:
+        self.options, self.default = options, default
 
     def __repr__(self) -> str:
-        return f"Choice({self.options!r})"
+        if self.default is NO_DEFAULT:
+            return f"Choice({self.options!r})"
+        return f"Choice({self.options!r}, default={self.default!r})"
 
 
 class When:
@@ -101,3 +132,24 @@ class When:
 
     def __repr__(self) -> str:
         return f"When({self.conditions!r}, {self.parameter!r})"
+
+
+@dataclass(frozen=True)
+class WithDefault:
+    """A default for any parameter, such as a list of ordered numbers from a file."""
+
+    parameter: Any
+    default: Any
+
+
+def split_default(spec: Any) -> tuple[Any, Any]:
+    """A parameter without its default, and that default or `NO_DEFAULT`."""
+    if isinstance(spec, WithDefault):
+        return spec.parameter, spec.default
+    if isinstance(spec, Choice):
+        return Choice(spec.options), spec.default
+    if isinstance(spec, Float | Int) and spec.default is not None:
+        bare = copy.copy(spec)
+        bare.default = None
+        return bare, spec.default
+    return spec, NO_DEFAULT

@@ -12,6 +12,7 @@ from dialin.cli.space_file import bounded
 from dialin.core.redaction import redact_command
 from dialin.errors import SpaceError, did_you_mean
 from dialin.space.parameters import naming
+from dialin.space.specs import WithDefault
 
 BUILT_IN = ("trial", "seed", "dir")
 
@@ -29,6 +30,8 @@ _TOKENS = re.compile(
 _OPTION = re.compile(r"--?[^\W\d][\w.-]*")
 _RANGE = re.compile(rf"({_NUMBER})\s*\.\.(?!\.)\s*({_NUMBER})")
 _STEP = re.compile(rf"(?:step\s*=\s*)?({_NUMBER})")
+_DEFAULT = re.compile(r":\s*default\s*=")
+_DEFAULT_NUMBER = re.compile(rf"default\s*=\s*({_NUMBER})")
 _FORMS = "Write a range like {lr:1e-5..1:log} or {depth:1..9}, or choices like {opt:adam|sgd}"
 
 
@@ -74,7 +77,7 @@ class Template:
 
     def _declare(self, name: str, text: str) -> None:
         with naming(name):
-            spec = [_choice(item) for item in text.split("|")] if "|" in text else _range(text)
+            spec = _choices(text) if "|" in text else _range(text)
             if repr(self.inline.setdefault(name, spec)) != repr(spec):
                 raise SpaceError(f"it is given two ranges. Write just {{{name}}} the second time")
 
@@ -177,11 +180,26 @@ def _spelt(value: Any) -> str:
 def _range(text: str) -> Any:
     bounds, *extras = (part.strip() for part in text.split(":"))
     steps = [match[1] for extra in extras if (match := _STEP.fullmatch(extra))]
-    match = _RANGE.fullmatch(bounds)
-    if not match or len(steps) > 1 or len(extras) > len(steps) + ("log" in extras):
+    defaults = [match[1] for extra in extras if (match := _DEFAULT_NUMBER.fullmatch(extra))]
+    match, is_log = _RANGE.fullmatch(bounds), "log" in extras
+    if match and _DEFAULT.search(text) and len(defaults) != 1:
+        raise SpaceError(f"{text!r} needs one number as its default, as in 1..9:default=3")
+    if not match or len(steps) > 1 or len(extras) > len(steps) + len(defaults) + is_log:
         raise SpaceError(f"{text!r} is neither a range nor choices. {_FORMS}. {{{{ is a brace")
     step = _number(steps[0]) if steps else None
-    return bounded(_number(match[1]), _number(match[2]), "log" in extras, step)
+    spec = bounded(_number(match[1]), _number(match[2]), is_log, step)
+    return WithDefault(spec, _number(defaults[0])) if defaults else spec
+
+
+def _choices(text: str) -> Any:
+    listed, *defaults = _DEFAULT.split(text)
+    if len(defaults) > 1 or any("|" in default for default in defaults):
+        raise SpaceError(
+            f"{text!r} needs its default once, after the last choice, as in adam|sgd:default=adam."
+            " List choices that hold ':default=' in a space file"
+        )
+    choices = [_choice(item) for item in listed.split("|")]
+    return WithDefault(choices, _choice(defaults[0])) if defaults else choices
 
 
 def _number(text: str) -> float:

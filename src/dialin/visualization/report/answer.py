@@ -3,6 +3,7 @@
 from typing import Any
 
 from dialin.analysis.axes import as_text
+from dialin.analysis.defaults import defaults_notice
 from dialin.analysis.failures import failure_groups
 from dialin.analysis.noise import noise_at_best
 from dialin.analysis.recommendation import recommend
@@ -34,6 +35,7 @@ def answer(data: PlotData) -> dict[str, Any]:
         "best_trials": best_trials,
         "n_front": len(front),
         "names": [name for name in history.space.names if name in tried],
+        "defaults_notice": defaults_notice(history),
         "edit_notice": edit_notice(history, front),
         "noise": noise,
         "recommended": recommend(history) if noise else None,
