@@ -22,7 +22,7 @@ from dialin.space.parse import (
     parse_dimension,
     parse_range,
 )
-from dialin.space.specs import NO_DEFAULT, Float, Int, When, split_default, worded_range
+from dialin.space.specs import NO_DEFAULT, Choice, Float, Int, When, split_default, worded_range
 
 MAX_CONDITION_VALUES = 100_000
 _SLACK = 1e-14  # encoding and snapping may differ in the last bits
@@ -150,6 +150,8 @@ def _wanted(parent: Parameter, vocabulary: Vocabulary, values: Any) -> Wanted:
             f"its parent {parent.name!r} is continuous and will never be exactly {values!r}."
             f" Give a range: {example}"
         )
+    if isinstance(values, Choice):
+        values = iter(values.options)
     is_one_choice = not isinstance(values, Iterator) and dimension.contains(
         vocabulary.label_of(values)
     )

@@ -9,7 +9,7 @@ from dialin.space.distributions import Empirical, Quantiles
 from dialin.space.parameters import Parameter
 from dialin.space.parse import parse_bounds
 from dialin.space.space import Space
-from dialin.space.specs import Float, Int, When, WithDefault
+from dialin.space.specs import Choice, Float, Int, When, WithDefault
 
 Record = dict[str, Any]
 SpaceRecord = list[dict[str, Record]]
@@ -113,7 +113,8 @@ def _spec(record: Record) -> Any:
     if "default" in record:
         spec = WithDefault(spec, record["default"])
     for condition in reversed(record.get("when", [])):
-        values = iter(condition["choices"]) if "choices" in condition else _range(condition)
+        # A bare list could be read as one choice of the parent.
+        values = Choice(condition["choices"]) if "choices" in condition else _range(condition)
         spec = When({condition["parent"]: values}, spec)
     return spec
 
