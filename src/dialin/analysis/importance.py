@@ -130,6 +130,7 @@ def _total_effects(
             changed[:, columns] = second[:, columns]
         if main is not None:
             positions[:, :, 0] = space.selector.encode([main]).item()
-        values = function(space.snap(np.concatenate(positions))).reshape(-1, n_rows)
+        points = space.snap(space.from_uniform(np.concatenate(positions)))
+        values = function(points).reshape(-1, n_rows)
         row[:] = ((values[1:] - values[0]) ** 2).mean(axis=1)
     return effects

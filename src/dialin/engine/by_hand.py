@@ -63,7 +63,7 @@ def _completed(history: History, params: Mapping[str, Any], outside: bool) -> La
     """A feasible point with these params. The rest come from the best trial, or else at random."""
     space = searchable_space(history)
     rng = random_stream(history.seed, history.n_enqueued, _ENQUEUE_STREAM)
-    starts = rng.random((_COMPLETIONS_TRIED, space.n_columns))
+    starts = space.from_uniform(rng.random((_COMPLETIONS_TRIED, space.n_columns)))
     if best := history.best:
         point = history.points[best.number]
         starts[0] = np.where(np.isnan(point), starts[0], point)

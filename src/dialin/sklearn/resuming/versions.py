@@ -20,7 +20,7 @@ from dialin.sklearn.plan import Arguments, Plan
 from dialin.sklearn.resuming.naming import objects_in, study_name
 from dialin.sklearn.resuming.reruns import Checker, Probe, covering
 from dialin.space.labels import Labels
-from dialin.space.records import record_space
+from dialin.space.records import record_space, without_defaults
 from dialin.space.space import Space
 from dialin.storage.sqlite import study_names
 from dialin.study import Study, load
@@ -113,7 +113,7 @@ class Resumption:
 
     def _is_alike(self, study: Study) -> bool:
         objective, scope, scored = self._objective, study.history.scope, _scored(study)
-        if not (scored and scope and scope.space == record_space(self._space)):
+        if not (scored and scope and scope.space == without_defaults(record_space(self._space))):
             return False
         best = scored[0][1]
         return (
@@ -129,7 +129,7 @@ def _name(search: Arguments, plan: Plan, space: Space, objective: CrossValidatio
     """Neither the budget nor the workers count, so a search can go on with more of either."""
     scoring = search.scoring, objective.scoring.goal, search.error_score, objective.scores_training
     method = search.sampler, plan.pruner, plan.seed
-    points = record_space(space), objects_in(plan.space)
+    points = without_defaults(record_space(space)), objects_in(plan.space)
     return study_name(objective.estimator, objective.data, objective.folds, scoring, method, points)
 
 
