@@ -17,6 +17,7 @@ COMMANDS = {
     "pruning-live": ("features.pruning_live", "whether pruning harms real models"),
     "goals": ("features.goals", "hypervolume with two objectives"),
     "warm-start": ("features.warm_start", "regret after related and unrelated studies"),
+    "prior-knowledge": ("features.prior_knowledge", "regret after good and bad defaults"),
     "noise": ("features.noise", "the true regret of recommend()"),
     "gradient": ("features.gradient", "the gradient sampler on 50 penalties"),
     "importance": ("features.importance", "importance against known answers"),
@@ -28,7 +29,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> None:
     parser = ArgumentParser(
         prog="python -m benchmarks",
-        description="\n".join(f"{name:14}{job}" for name, (_, job) in COMMANDS.items()),
+        description="\n".join(f"{name:17}{job}" for name, (_, job) in COMMANDS.items()),
         formatter_class=RawDescriptionHelpFormatter,
     )
     parser.add_argument("name", choices=COMMANDS, metavar="NAME")

@@ -5,22 +5,23 @@ from typing import Any
 
 import dialin
 from benchmarks.peers import scale_numbers
-from benchmarks.task import ROUND, Loss, Param, Search
+from benchmarks.task import ROUND, Loss, Param, Params, Search
 
 
-def _dimension(p: Param) -> Any:
+def _dimension(p: Param, defaults: Params) -> Any:
+    given = {"default": defaults[p.name]} if p.name in defaults else {}
     dimension: Any
     if p.kind == "choice":
-        dimension = list(p.choices)
+        dimension = dialin.Choice(list(p.choices), **given)
     elif p.kind == "int":
-        dimension = dialin.Int(int(p.low), int(p.high), log=p.log)
+        dimension = dialin.Int(int(p.low), int(p.high), log=p.log, **given)
     else:
-        dimension = dialin.Float(p.low, p.high, log=p.log)
+        dimension = dialin.Float(p.low, p.high, log=p.log, **given)
     return dialin.When({p.parent: list(p.parent_values)}, dimension) if p.parent else dimension
 
 
-def space_of(space: list[Param]) -> dict[str, Any]:
-    return {p.name: _dimension(p) for p in space}
+def space_of(space: list[Param], defaults: Params | None = None) -> dict[str, Any]:
+    return {p.name: _dimension(p, defaults or {}) for p in space}
 
 
 def minimize(

@@ -1,5 +1,6 @@
 """Recording one run, and the JSON Lines files that hold many."""
 
+import gzip
 import json
 import time
 import zlib
@@ -63,7 +64,12 @@ def record(search: Search, name: str, task: Task, n_trials: int, seed: int) -> T
 
 
 def read(path: Path) -> list[Any]:
-    return [json.loads(line) for line in path.read_text().splitlines()]
+    with gzip.open(path, "rt") if path.suffix == ".gz" else path.open() as file:
+        return [json.loads(line) for line in file]
+
+
+def name_of(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
 
 
 def append(path: Path, run: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 import dialin
 from dialin.acquisition.functions import log_expected_improvement
+from dialin.acquisition.location_prior import log_location_prior
 from dialin.surrogates.warp import Warp
 
 FIRST_POINTS = (0.04, 0.19, 0.35, 0.48, 0.99)
@@ -29,7 +30,7 @@ class WatchedGP(dialin.samplers.GP):
         return self.model
 
 
-def draw_step(above, below, model, tried, chosen):
+def draw_step(above, below, model, space, tried, chosen):
     x = np.linspace(0, 1, 500)
     mean, deviation = model.predict(x[:, None])
     # The model sees warped losses, so its band is lopsided on the loss's own scale.
@@ -43,7 +44,8 @@ def draw_step(above, below, model, tried, chosen):
     above.set(title=f"After {len(tried)} trials", xlim=(0, 1), ylim=(0, 2.4), yticks=[0, 1, 2])
 
     best = model.predict(tried[:, None])[0].min()
-    improvement = np.exp(log_expected_improvement(mean, deviation, best))
+    log_prior = log_location_prior(space, tried[:, None], loss(tried), np.arange(len(tried)))
+    improvement = np.exp(log_expected_improvement(mean, deviation, best) + log_prior(x[:, None]))
     below.fill_between(x, improvement / improvement.max(), color=ORANGE, alpha=0.3, linewidth=0)
     below.set(xlabel="parameter", ylim=(0, 1.15), yticks=[], xticks=[0, 0.5, 1])
     for axis in (above, below):
@@ -68,7 +70,8 @@ def main(argv=None):
         tried = np.array([trial.params["x"] for trial in study.trials])
         trial = study.ask()
         if len(tried) in shown:
-            draw_step(*axes[:, shown.index(len(tried))], sampler.model, tried, trial.params["x"])
+            panels = axes[:, shown.index(len(tried))]
+            draw_step(*panels, sampler.model, study.history.space, tried, trial.params["x"])
         study.tell(trial, loss(trial.params["x"]))
     axes[0, 0].set_ylabel("loss")
     axes[1, 0].set_ylabel("acquisition")

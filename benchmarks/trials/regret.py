@@ -106,7 +106,7 @@ def read_results(args: Namespace) -> dict[str, Result]:
     """By name, in the order given. A file that lacks a task only helps to find the optima."""
     tasks, files = chosen_tasks(args), {}
     for path in args.files:
-        name = str(path) if path.stem in files else path.stem
+        name = str(path) if traces.name_of(path) in files else traces.name_of(path)
         try:
             files[name] = [run for run in traces.read(path) if run["task"] in tasks]
         except (OSError, ValueError) as error:

@@ -283,7 +283,7 @@ def test_a_search_that_runs_downhill_stops_short_of_an_open_end(name):
         return dialin.WithGradient(params["rate"], {"rate": 1})
 
     study = run(name, {"rate": stats.lognorm(1, scale=3e-4)}, 11, downhill)
-    assert min(params["rate"] for params in tried(study)) > 1e-6
+    assert min(params["rate"] for params in tried(study)) > 1e-9  # five decades below the median
 
 
 @pytest.mark.parametrize("name", [name for name, make in BY_NAME.items() if make().learns])

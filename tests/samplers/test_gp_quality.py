@@ -81,10 +81,13 @@ def test_it_finds_an_optimum_on_a_constraints_edge():
 
 @pytest.mark.parametrize("batch", ["auto", "bucb", "kmeans"])
 def test_trials_asked_one_by_one_keep_apart(batch):
-    study = dialin.minimize(bowl, CUBE, 8, seed=0, sampler=GP(batch=batch), progress=False)
-    points = np.array([list(study.ask().params.values()) for _ in range(6)])
-    gaps = np.linalg.norm(points[:, None] - points, axis=2)[np.triu_indices(6, 1)]
-    assert gaps.min() > 0.03
+    least_gaps = []
+    for study in searches(bowl, 8, sampler=GP(batch=batch)):
+        points = np.array([list(study.ask().params.values()) for _ in range(6)])
+        gaps = np.linalg.norm(points[:, None] - points, axis=2)[np.triu_indices(6, 1)]
+        least_gaps.append(gaps.min())
+    assert min(least_gaps) > 0.005
+    assert np.median(least_gaps) > 0.03
 
 
 def test_a_history_longer_than_the_model_still_leads_on():

@@ -8,8 +8,11 @@ from dialin.arrays import Floats
 from dialin.samplers.base import Request, StepwiseSampler
 from dialin.samplers.transfer import source_models_of
 from dialin.space.picker import Pick
+from dialin.space.space import Space
 
 _BLOCK = 128  # points generated at once: a power of two keeps the sequence balanced
+# Of a range. Far points of a real model mostly fail to learn, which says little of the good ones.
+_WIDTH_AROUND_CENTRE, _WIDTH_AROUND_DEFAULT = 0.55, 0.35
 
 
 class Sobol(StepwiseSampler):
@@ -21,11 +24,11 @@ class Sobol(StepwiseSampler):
         return next_sobol(request)
 
 
-def next_sobol(request: Request, centre_first: bool = False) -> Pick | None:
+def next_sobol(request: Request, centre_first: bool = False, is_near: bool = False) -> Pick | None:
     """The next point of the study's sequence that may run, or failing that a random one.
 
     `centre_first` is for samplers that learn: they start with the portfolio of a warm start,
-    or else with the centre.
+    or else with the centre. `is_near` draws the point in towards the defaults, or else the centre.
     """
     if centre_first and has_portfolio_points(request):
         opened = request.memory.get("opened", 0)
@@ -43,6 +46,8 @@ def next_sobol(request: Request, centre_first: bool = False) -> Pick | None:
         positions = space.from_uniform(positions)
         if centre_first and cursor == 0:
             positions[0, space.is_ordered] = 0.5
+        elif is_near and size == 1:  # if that point may not run, any other will do
+            positions = _drawn_in(space, positions)
         pick = request.picker.take(space.snap(positions))
         cursor += pick.row + 1 if pick else len(ahead)
         if pick:
@@ -50,6 +55,17 @@ def next_sobol(request: Request, centre_first: bool = False) -> Pick | None:
             return pick
     # The cursor stays, so a nearly full or tightly constrained space does not run it far ahead.
     return request.picker.take_any()
+
+
+def _drawn_in(space: Space, positions: Floats) -> Floats:
+    has_default = ~np.isnan(space.defaults)
+    numbers = np.where(
+        has_default,
+        space.defaults + (positions - 0.5) * _WIDTH_AROUND_DEFAULT,
+        0.5 + (positions - 0.5) * _WIDTH_AROUND_CENTRE,
+    )
+    choices = np.where(has_default, space.defaults, positions)
+    return np.where(space.is_ordered, numbers.clip(0, 1), choices)
 
 
 def has_portfolio_points(request: Request) -> bool:

@@ -66,12 +66,12 @@ class Prior:
         )
 
 
-# For losses on the scale of `Warp`. Tuned on the benchmarks' tuning suite.
+# For losses on the scale of `Warp`. Tuned on the benchmarks' tuning suites.
 WARPED_LOSS_PRIOR = Prior(
     length=LogNormal(0.3, 0.75),
     trend=LogNormal(2.0, 1.0),
     variance=LogNormal(2.0, 1.0),
-    noise=LogNormal(0.005, 1.5),
+    noise=LogNormal(0.01, 1.5),
 )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from dialin.arrays import Floats
 
-_OFFSET_QUANTILE = 0.4  # the scale is about linear among this share of the losses, then logarithmic
+_OFFSET_QUANTILE = 0.5  # the scale is about linear among this share of the losses, then logarithmic
 _FLOOR = 0.01  # of the offset: keeps the log finite below the least loss
 
 

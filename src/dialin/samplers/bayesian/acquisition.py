@@ -6,6 +6,7 @@ import scipy
 from dialin.acquisition import hypervolume
 from dialin.acquisition.functions import BY_NAME as ACQUISITIONS
 from dialin.acquisition.functions import INFLATION
+from dialin.acquisition.location_prior import log_location_prior
 from dialin.acquisition.optimizer import Acquisition
 from dialin.arrays import Floats, on_scale
 from dialin.samplers.bayesian.surrogate_factory import LOSS, FittedSurrogate, SurrogateFactory
@@ -18,9 +19,12 @@ _TIE_BREAK = 1e-9  # the size of the noise that orders equal scores
 
 
 def build_acquisition(
-    factory: SurrogateFactory, acquisition: str, is_optimistic: bool
+    factory: SurrogateFactory, acquisition: str, is_optimistic: bool, has_location_prior: bool
 ) -> Acquisition:
-    """The log of: expected improvement, times the probability of meeting the limits, per cost."""
+    """The log of: expected improvement, times the probability of meeting the limits, per cost.
+
+    With `has_location_prior`, also times the prior probability that the optimum lies there.
+    """
     history = factory.request.history
     factors = [*_limit_terms(factory), *_cost_terms(factory)]
     if factors and acquisition == "ucb":
@@ -30,6 +34,9 @@ def build_acquisition(
     else:
         gain = _improvement(factory, acquisition, is_optimistic)
     terms = [gain, *factors] if gain else factors
+    if has_location_prior:
+        seen, space = factory.seen, factory.request.space
+        terms.append(log_location_prior(space, seen.points, seen.losses, seen.scored))
     if len(terms) == 1:
         return terms[0]
     noise = factory.request.rng.random

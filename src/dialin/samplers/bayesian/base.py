@@ -28,6 +28,10 @@ _MAX_PENDING = 128  # the latest running trials, which bounds the cost of a prop
 _N_CLUSTERED = 2000  # random candidates for k-means
 _FINEST_STEPS = (1e-3, 0.02)  # of a range: the optimiser's least step is 1 / results, within these
 _MIN_IMPROVEMENT = 0.1  # of the warp's offset: what keeps the schedule on one acquisition
+_N_NEAR = 5  # of the first trials, those that the initial design keeps near its centre
+_EXPLORES_AFTER = 10  # trials
+_STALL_RESULTS = 6  # in a row that gained less than `_SMALL_GAIN`
+_SMALL_GAIN = 0.05  # of the distance from the best loss to the median
 
 
 class Strategy(NamedTuple):
@@ -37,13 +41,7 @@ class Strategy(NamedTuple):
     is_optimistic: bool
 
 
-# Exploitation and exploration by turns.
-_SCHEDULE = (
-    Strategy("ei", is_optimistic=False),
-    Strategy("ucb", is_optimistic=True),
-    Strategy("ei", is_optimistic=False),
-    Strategy("bold", is_optimistic=True),
-)
+_EXPLOIT, _EXPLORE = Strategy("ei", is_optimistic=False), Strategy("ucb", is_optimistic=True)
 
 
 class Bayesian(StepwiseSampler):
@@ -84,7 +82,7 @@ class Bayesian(StepwiseSampler):
         if has_portfolio_points(request) or not (
             is_ready and has_signal and request.space.is_free.any()
         ):
-            return next_sobol(request, centre_first=True)
+            return next_sobol(request, centre_first=True, is_near=request.number < _N_NEAR)
         with single_threaded():
             request.planned = self._plan(request, seen)
         return _take_planned(request)
@@ -120,7 +118,11 @@ class Bayesian(StepwiseSampler):
         else:
             strategy = Strategy(self.acquisition, is_optimistic=True)
         factory = SurrogateFactory(self.surrogate, request, seen, numbers, pending)
-        return build_acquisition(factory, *strategy)
+        # A Pareto front ends on the bounds, and after a stall the optimum may lie there too.
+        is_wide = len(request.history.goals) > 1 or (
+            strategy == _EXPLORE and _has_stalled(seen.losses[seen.scored])
+        )
+        return build_acquisition(factory, *strategy, has_location_prior=not is_wide)
 
 
 def _parents(request: Request, seen: Observations) -> Floats:
@@ -140,7 +142,9 @@ def _take_planned(request: Request) -> Pick | None:
 
 
 def _next_strategy(request: Request, seen: Observations) -> Strategy:
-    """The last one again if its trial improved on the best, and else the next in the schedule."""
+    """Exploitation and exploration by turns, but the last one again if its trial improved."""
+    if request.number < _EXPLORES_AFTER and len(request.history.goals) == 1:
+        return _EXPLOIT
     last, earlier = seen.scored[-1], seen.scored[:-1]
     gain = seen.losses[earlier].min() - seen.losses[last]
     has_improved = (
@@ -148,10 +152,12 @@ def _next_strategy(request: Request, seen: Observations) -> Strategy:
         and gain > 0
         and gain > _MIN_IMPROVEMENT * Warp.fit(seen.losses[seen.scored]).offset
     )
-    turn = request.memory.get("turn")
-    if turn is None:
-        turn = 0
-    elif not has_improved:
-        turn = (turn + 1) % len(_SCHEDULE)
+    turn = request.memory.get("turn", 0)
+    turn = (turn if has_improved else turn + 1) % 2
     request.remember(turn=turn)
-    return _SCHEDULE[turn]
+    return _EXPLORE if turn else _EXPLOIT
+
+
+def _has_stalled(losses: Floats) -> bool:
+    tolerance = _SMALL_GAIN * (np.median(losses) - losses.min())
+    return bool((losses[:-_STALL_RESULTS] <= losses.min() + tolerance).any())

@@ -25,14 +25,15 @@ class GP(Bayesian):
     Args:
         acquisition: "ei" (expected improvement), "ucb" (confidence bound), "pi" (probability of
             improvement), "mean", or "bold" (expected improvement at twice the deviation). "auto"
-            alternates "ei" with "ucb" and "bold", and keeps to one while it improves the best.
+            starts with "ei", then alternates it with "ucb", and keeps to one while it improves.
             With several goals it is expected hypervolume improvement, for "ucb" and "bold" at
             twice the deviation.
         batch: How trials that run side by side are kept apart. "auto" treats running points as
             measured, which shrinks the variance there. "bucb" does so with the confidence bound
             alone (Desautels, Krause and Burdick, 2014). "kmeans" takes the best of each cluster
             of good candidates.
-        n_initial: How many Sobol points to try before the model is used. The first is the centre.
+        n_initial: How many Sobol points to try before the model is used. The first is the centre,
+            and the next four lie near it, or near the defaults.
         surrogate: A model to use in place of the Gaussian process, with `fit(X, y)` and
             `predict(X, return_std=True)`. A copy is fitted for each trial. `X` has a column in
             [0, 1] for each number and an indicator for each choice tried so far. `y` is the loss,
