@@ -21,8 +21,8 @@ from dialin.core.history import History, Setup
 from dialin.core.source_digest import source_digest
 from dialin.core.trial import Trial
 from dialin.engine import declaration, telling
+from dialin.engine.audit_trail import LogEntry, log_entries
 from dialin.engine.declaration import searchable_space
-from dialin.engine.trial_log import LogEntry, log_entries
 from dialin.errors import (
     ConflictError,
     StorageError,

@@ -49,3 +49,13 @@ def test_a_default_choice_is_favoured_but_not_forced():
     studies = searches(objective, CUBE | {"kind": Choice(["a", "b", "c"], default="a")}, 30)
     assert all(study.trials[2].params["kind"] == "a" for study in studies)
     assert all(study.best_params["kind"] == "c" for study in studies)
+
+
+@pytest.mark.parametrize("sampler", ["auto", "forest"])
+def test_equal_results_and_a_failure_do_not_hold_the_search_at_the_centre(sampler):
+    def level(params):
+        return np.nan if dialin.current_trial().number == 1 else 1.0
+
+    study = dialin.minimize(level, CUBE, 25, sampler=sampler, seed=0, progress=False)
+    offsets = np.array([list(trial.params.values()) for trial in study.trials[3:]]) - 0.5
+    assert np.mean(np.abs(offsets).max(axis=1) < 0.1) < 0.2

@@ -56,7 +56,7 @@ def test_a_risk_that_is_no_chance_is_refused():
         Racing(risk=5)
 
 
-def test_scouts_take_over_once_the_peak_is_found():
+def test_sobol_points_take_over_once_the_peak_is_found():
     def objective(params):
         folds = np.sin(np.arange(5) + params["x"]) / 10 - 30 * (params["x"] - 0.3) ** 2
         for fold, mean in enumerate(folds.cumsum() / np.arange(1, 6), 1):

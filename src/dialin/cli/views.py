@@ -22,8 +22,8 @@ from dialin.cli.output import (
 from dialin.cli.studies import check_not_the_study, command_line, open_study
 from dialin.core.history import History
 from dialin.core.trial import State, Trial
+from dialin.engine.audit_trail import LogEntry
 from dialin.engine.telling import find_trial
-from dialin.engine.trial_log import LogEntry
 from dialin.study import Study
 
 _LATEST = 20  # how many trials `show` lists, besides the open ones

@@ -18,19 +18,20 @@ class Executor(ABC):
     on_report: Channel | None = None
 
     def check_trial_timeout(self, trial_timeout: float | None) -> None:
-        """Raise if this limit cannot be honoured. An executor that cannot kill overrides this."""
+        """Raise if `trial_timeout` cannot be honoured, as by an executor that cannot kill."""
         check_seconds("trial_timeout", trial_timeout)
 
     @abstractmethod
     def start(self, objective: Objective, trial_timeout: float | None) -> None:
-        """Get ready, or raise if this objective or a time limit cannot be honoured."""
+        """Get ready to run `objective`, for at most `trial_timeout` seconds a job, or raise."""
 
     @abstractmethod
     def free(self) -> int:
         """How many more jobs could begin at once."""
 
     @abstractmethod
-    def submit(self, job: Job) -> None: ...
+    def submit(self, job: Job) -> None:
+        """Begin `job`, without waiting for it. The loop calls this only while one is `free`."""
 
     @abstractmethod
     def poll(self, timeout: float) -> list[Outcome]:

@@ -8,7 +8,7 @@ from dialin.samplers.base import Request
 from dialin.surrogates.feasibility import MAX_POINTS, FeasibilityModel
 from dialin.surrogates.gp_fitting import SavedFit
 
-_FIT_HINT = "risk"  # the feasibility model's hyperparameters
+_FIT_HINT = "risk"  # as stored in files: the feasibility model's hyperparameters
 _STRICT_HINT = "careful"  # the latest trials chosen under the strict threshold, amid failures
 _PENALTY = 1e3  # for each unit of violation: steep enough to outweigh any acquisition
 _N_STRICT_KEPT = 20

@@ -15,7 +15,7 @@ _INITIAL_CREDIT = 10.0
 _CREDIT_PER_TRIAL = 0.05  # so that the guide is never shut out for good
 _CREDIT_AFTER_GAIN = 5.0
 _MIN_GAIN = 0.1  # of the standard error of a mean over the folds
-_SOBOL_HINT = "scout"  # marks a trial that the guide did not propose
+_SOBOL_HINT = "scout"  # as stored in files: marks a trial that the guide did not propose
 
 
 class RacingSampler(Sampler):

@@ -202,6 +202,7 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
             self.feature_names_in_ = model.feature_names_in_
 
     def set_callbacks(self, *callbacks: Any) -> NoReturn:
+        """Refuses any `callbacks`, which the search would never call."""
         raise TypeError(
             "SearchCV does not call scikit-learn's callbacks. Use verbose= to follow the search,"
             " or set them on the estimator."

@@ -28,7 +28,7 @@ class Space:
     the values (0 if continuous), `is_ordered` is false for unordered choices, and `is_free` is
     false for constants. `defaults` has the position of each default, active or not, and NaN where
     there is none. `with_defaults` lists the alternatives that have any; if that is just one of
-    several, it is the default of column 0. `beliefs` is `defaults`, with the median of each
+    several, it is the default of column 0. `prior_modes` is `defaults`, with the median of each
     unbounded distribution too: where the user expects the optimum.
     """
 
@@ -60,10 +60,10 @@ class Space:
             if any(parameter.has_default for parameter in group)
         ]
         self.defaults = self._default_positions()
-        self.beliefs = self.defaults.copy()
+        self.prior_modes = self.defaults.copy()
         for parameter in self.parameters:
             if not parameter.dimension.has_uniform_prior:
-                self.beliefs[parameter.columns] = 0.5
+                self.prior_modes[parameter.columns] = 0.5
 
     def _default_positions(self) -> Floats:
         positions = np.full(self.n_columns, np.nan)

@@ -11,7 +11,7 @@ from dialin.cli.sheets.lookup import Lookup, Values
 from dialin.cli.sheets.rows import Line
 from dialin.core.history import History
 from dialin.core.trial import State, Trial
-from dialin.engine.trial_log import LogEntry
+from dialin.engine.audit_trail import LogEntry
 from dialin.errors import is_number
 from dialin.space.labels import Labels
 

@@ -34,7 +34,7 @@ def build_acquisition(
     else:
         gain = _improvement(factory, acquisition, is_optimistic)
     terms = [gain, *factors] if gain else factors
-    if has_location_prior:
+    if has_location_prior and gain:  # by itself, it would hold the search to one spot
         seen, space = factory.seen, factory.request.space
         terms.append(log_location_prior(space, seen.points, seen.losses, seen.scored))
     if len(terms) == 1:

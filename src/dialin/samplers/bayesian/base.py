@@ -30,8 +30,8 @@ _FINEST_STEPS = (1e-3, 0.02)  # of a range: the optimiser's least step is 1 / re
 _MIN_IMPROVEMENT = 0.1  # of the warp's offset: what keeps the schedule on one acquisition
 _N_NEAR = 5  # of the first trials, those that the initial design keeps near its centre
 _EXPLORES_AFTER = 10  # trials
-_STALL_RESULTS = 6  # in a row that gained less than `_SMALL_GAIN`
-_SMALL_GAIN = 0.05  # of the distance from the best loss to the median
+_STALL_RESULTS = 6  # in a row that gained less than `_STALL_GAIN`
+_STALL_GAIN = 0.05  # of the distance from the best loss to the median
 
 
 class Strategy(NamedTuple):
@@ -159,5 +159,5 @@ def _next_strategy(request: Request, seen: Observations) -> Strategy:
 
 
 def _has_stalled(losses: Floats) -> bool:
-    tolerance = _SMALL_GAIN * (np.median(losses) - losses.min())
+    tolerance = _STALL_GAIN * (np.median(losses) - losses.min())
     return bool((losses[:-_STALL_RESULTS] <= losses.min() + tolerance).any())

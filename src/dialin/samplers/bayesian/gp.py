@@ -19,6 +19,9 @@ from dialin.surrogates.regressor import FittedCopy, check_regressor
 class GP(Bayesian):
     """Bayesian optimisation with a Gaussian process.
 
+    With one goal, a prior is added to every acquisition. It favours the defaults and the inside of
+    each range, and fades as results come in.
+
     Example:
         dialin.minimize(objective, space, 50, sampler=GP(acquisition="ucb", n_initial=5))
 
@@ -32,8 +35,8 @@ class GP(Bayesian):
             measured, which shrinks the variance there. "bucb" does so with the confidence bound
             alone (Desautels, Krause and Burdick, 2014). "kmeans" takes the best of each cluster
             of good candidates.
-        n_initial: How many Sobol points to try before the model is used. The first is the centre,
-            and the next four lie near it, or near the defaults.
+        n_initial: How many Sobol points to try before the model is used. The first is the centre.
+            Any others among a study's first five trials lie near it, or near the defaults.
         surrogate: A model to use in place of the Gaussian process, with `fit(X, y)` and
             `predict(X, return_std=True)`. A copy is fitted for each trial. `X` has a column in
             [0, 1] for each number and an indicator for each choice tried so far. `y` is the loss,
