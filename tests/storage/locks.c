@@ -29,6 +29,10 @@ int on_fcntl(int fd, int command, void *argument) {
     return real(fd, command, lock);
 }
 
+/* Which of the two names SQLite calls depends on the C library that it was built with. */
+int on_older_fcntl(int fd, int command, void *argument) __asm__("fcntl");
+int on_older_fcntl(int fd, int command, void *argument) { return on_fcntl(fd, command, argument); }
+
 ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset) {
     static long n_writes;
     ssize_t (*real)(int, const void *, size_t, off64_t) = dlsym(RTLD_NEXT, "pwrite64");
