@@ -51,7 +51,7 @@ def test_a_default_choice_is_favoured_but_not_forced():
     assert all(study.best_params["kind"] == "c" for study in studies)
 
 
-@pytest.mark.parametrize("sampler", ["auto", "forest"])
+@pytest.mark.parametrize("sampler", ["auto", dialin.samplers.GP(acquisition="ei")])
 def test_equal_results_and_a_failure_do_not_hold_the_search_at_the_centre(sampler):
     def level(params):
         return np.nan if dialin.current_trial().number == 1 else 1.0

@@ -52,6 +52,7 @@ class Bayesian(StepwiseSampler):
 
     takes_several_goals = True
     max_points = 192  # bounds the cost of a proposal, however long the history
+    has_location_prior = False  # it would outweigh the level acquisition of trees
     max_rounds = 10  # of the search for the acquisition's peak
 
     @suggests_keywords
@@ -82,7 +83,8 @@ class Bayesian(StepwiseSampler):
         if has_portfolio_points(request) or not (
             is_ready and has_signal and request.space.is_free.any()
         ):
-            return next_sobol(request, centre_first=True, is_near=request.number < _N_NEAR)
+            is_near = self.has_location_prior and request.number < _N_NEAR
+            return next_sobol(request, centre_first=True, is_near=is_near)
         with single_threaded():
             request.planned = self._plan(request, seen)
         return _take_planned(request)
@@ -122,7 +124,7 @@ class Bayesian(StepwiseSampler):
         is_wide = len(request.history.goals) > 1 or (
             strategy == _EXPLORE and _has_stalled(seen.losses[seen.scored])
         )
-        return build_acquisition(factory, *strategy, has_location_prior=not is_wide)
+        return build_acquisition(factory, *strategy, self.has_location_prior and not is_wide)
 
 
 def _parents(request: Request, seen: Observations) -> Floats:

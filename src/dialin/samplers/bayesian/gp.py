@@ -43,6 +43,8 @@ class GP(Bayesian):
             warped and standardised.
     """
 
+    has_location_prior = True
+
     @suggests_keywords
     def __init__(
         self,
