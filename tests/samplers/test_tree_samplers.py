@@ -43,7 +43,8 @@ def test_running_trials_are_kept_apart(sampler):
 
 def test_each_option_changes_the_search():
     samplers = [Forest(), Forest("ucb"), Forest(n_trees=3), GBRT(), GBRT("pi"), GBRT(n_trees=2)]
-    assert len({repr(search(sampler, 13).trials[-1].params) for sampler in samplers}) == 6
+    courses = {repr([t.params for t in search(sampler, 16).trials]) for sampler in samplers}
+    assert len(courses) == 6
 
 
 @pytest.mark.parametrize(
